@@ -1,30 +1,19 @@
 """Lark's parser for the grammar, building branches as it goes."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from typing import Any, cast
 
-from bnlang_grammar import GRAMMAR
-from lark import Lark, Token
+from lark import Lark
 from lark import Tree as Inlined
-from lark.lark import PostLex
 
+from bnlang.syntax import tables
 from bnlang.syntax.tree import Branch
 from bnlang.syntax.words import STRING, name_of, unquote
 
 NAMES = frozenset({"name", "reference", "source", "state", "outcome", "value"})
 _LEAVES = NAMES | {"text", "number", "rule", "query_rule", "path", "reason", "comparison", "any", "else", "leak"}
 _LISTED = re.compile(rf"{STRING}|\w+")
-
-
-class _WholeWords(PostLex):
-    """Offering WORD everywhere makes the lexer take a whole word before it asks whether that is a keyword."""
-
-    always_accept = ("WORD",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        return stream
 
 
 def _build(kind: str, parts: list[Any]) -> Branch | Inlined[Any]:
@@ -62,15 +51,7 @@ def _build(kind: str, parts: list[Any]) -> Branch | Inlined[Any]:
 
 @cache
 def lark() -> Lark:
-    return Lark(
-        GRAMMAR.read_text(encoding="utf-8"),
-        parser="lalr",
-        start=["start", "lone_query"],
-        postlex=_WholeWords(),
-        keep_all_tokens=True,
-        maybe_placeholders=False,
-        tree_class=lambda kind, parts: _build(str(kind), parts),
-    )
+    return tables.load(lambda kind, parts: _build(str(kind), parts))
 
 
 def parse_strictly(text: str, start: str = "start") -> tuple[Branch, ...]:
