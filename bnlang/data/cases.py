@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from bnlang.data.batch import Batch, resized
+from bnlang.data.bundling import Bundle, bundles
 from bnlang.data.coding import LABEL, Coder
-from bnlang.data.counting import Crossed, FamilyCounts, add_counts, count_family, locate, rows_of
-from bnlang.data.crossing import Indicators, positions_of
+from bnlang.data.counting import Crossed, FamilyCounts, add_counts, as_cases, count_bundle, locate, margin, rows_of
+from bnlang.data.crossing import Indicators, Positions
 from bnlang.data.fingerprint import fingerprint, new_lines
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
@@ -20,10 +20,12 @@ BATCH_CASES = 2**18
 BATCH_BYTES = 2**28
 RESIDENT_BYTES = 3 * 2**27  # cases that take more are read again for each pass
 CROSSED_BYTES = 2**27  # of counts that one pass over a file fills
+THREADED_BITS = 2**26  # with fewer, threads lose more in handing over the interpreter's lock than they gain
 
 Scan = Callable[[Progress], Iterable[Batch]]
 Family = tuple[str, Sequence[str]]  # child, parents
 Request = tuple[str, Sequence[str], Sequence[str]]  # child, parents, others
+Answer = tuple[Request, Crossed]
 
 
 class Cases:
@@ -42,7 +44,6 @@ class Cases:
         self.missing = dict.fromkeys(self.nodes, 0)
         self.problems: tuple[Problem, ...] = ()
         self._coder, self._scan = coder, scan
-        self._starts = dict(zip(self.nodes, accumulate(self.sizes.values(), initial=0), strict=False))
         self._families: dict[tuple[str, ...], FamilyCounts] = {}
         self._indicators: dict[Batch, Indicators] = {}
         case_bytes = 16 + len(self.nodes) + sum(self.sizes.values()) // 8
@@ -58,6 +59,9 @@ class Cases:
             if not may_keep or rows * case_bytes > RESIDENT_BYTES:
                 kept.clear()
         self._kept = kept if kept or not rows else None
+        self._rows = rows
+        self._spans = {node: size + bool(self.missing[node]) for node, size in self.sizes.items()}
+        self._positions = Positions(self._spans, self.sizes)
 
     @property
     def in_memory(self) -> bool:
@@ -96,47 +100,56 @@ class Cases:
             for key in keys
             if key not in self._families
         }
-        done = 0
+        new, done = list(found), 0
+        bundled = self._bundles(new)
         for batch in self.batches() if found else ():
-            spread = in_threads if len(batch) > 2**16 and len(found) > 1 else map
-            counted = spread(partial(count_family, batch, sizes=self.sizes), list(found))
+            spread = in_threads if len(batch) > 2**17 and len(bundled) > 1 else map
+            counted = spread(partial(count_bundle, batch, families=new, sizes=self.sizes), bundled)
             cases = batch.count()
-            for index, (key, counts) in enumerate(zip(found, counted, strict=True)):
-                progress("counting", (done + cases * index / len(found)) / self.total)
-                found[key] = add_counts(found[key], counts)
+            for index, (bundle, results) in enumerate(zip(bundled, counted, strict=True)):
+                progress("counting", (done + cases * index / len(bundled)) / self.total)
+                for member, counts in zip(bundle.members, results, strict=True):
+                    found[new[member]] = add_counts(found[new[member]], counts)
             done += cases
         self._families |= found
         return [self._families[key] for key in keys]
 
-    def crossed(self, requests: Sequence[Request], progress: Progress = silent) -> Iterator[Crossed]:
-        """Each family against each of its other nodes, over the cases that are complete for both."""
+    def crossed(self, requests: Sequence[Request], progress: Progress = silent) -> Iterator[Answer]:
+        """Each family against each of its other nodes, over the cases that are complete for both. In any order."""
         self.families([request[:2] for request in requests], progress)
         if self._kept is None:
             for group in self._passes(requests):
                 yield from self._cross_in_one_pass(group, progress)
             return
+        spread = in_threads if self._rows * sum(self.sizes.values()) > THREADED_BITS else map
         new = [batch for batch in self._kept if batch not in self._indicators]
-        for batch, indicators in zip(new, in_threads(partial(Indicators, sizes=self.sizes), new), strict=True):
+        for batch, indicators in zip(new, spread(partial(Indicators, spans=self._spans), new), strict=True):
             progress("counting", 0.0)
             self._indicators[batch] = indicators
-        for index, crossed in enumerate(in_threads(self._cross_in_memory, requests)):
-            progress("counting", index / len(requests))
-            yield crossed
+        bundled = self._bundles([(*parents, child) for child, parents, _ in requests])
+        for index, answers in enumerate(spread(partial(self._cross_in_memory, requests), bundled)):
+            progress("counting", index / len(bundled))
+            yield from answers
 
-    def _cross_in_memory(self, request: Request) -> Crossed:
-        crossed = self._blank(request)
+    def _bundles(self, families: Sequence[Sequence[str]]) -> list[Bundle]:
+        return bundles(families, self._spans, min(self._rows, self._batch_size))
+
+    def _cross_in_memory(self, requests: Sequence[Request], bundle: Bundle) -> list[Answer]:
+        answers = [self._blank(requests[member]) for member in bundle.members]
         for batch, indicators in self._indicators.items():
-            self._add(batch, indicators, (request, crossed))
-        return crossed
+            self._add(batch, indicators, (bundle, answers))
+        return answers
 
-    def _cross_in_one_pass(self, requests: Sequence[Request], progress: Progress) -> list[Crossed]:
-        jobs = [(request, self._blank(request)) for request in requests]
+    def _cross_in_one_pass(self, requests: Sequence[Request], progress: Progress) -> list[Answer]:
+        answers = [self._blank(request) for request in requests]
+        bundled = self._bundles([(*parents, child) for child, parents, _ in requests])
+        jobs = [(bundle, [answers[member] for member in bundle.members]) for bundle in bundled]
         done = 0
         for batch in self.batches():
-            for _ in in_threads(partial(self._add, batch, Indicators(batch, self.sizes)), jobs):
+            for _ in in_threads(partial(self._add, batch, Indicators(batch, self._spans)), jobs):
                 progress("counting", done / self.total)
             done += batch.count()
-        return [crossed for _, crossed in jobs]
+        return answers
 
     def _passes(self, requests: Sequence[Request]) -> Iterator[list[Request]]:
         group: list[Request] = []
@@ -151,18 +164,25 @@ class Cases:
         if group:
             yield group
 
-    def _blank(self, request: Request) -> Crossed:
+    def _blank(self, request: Request) -> Answer:
         child, parents, others = request
         family = self._families[(*parents, child)]
-        offsets = np.cumsum([0, *(self.sizes[other] for other in others)])
-        return Crossed(family, np.zeros((*family.counts.shape, offsets[-1]), np.int64), offsets)
+        _, offsets = self._positions.of(others)
+        return request, Crossed(family, np.zeros((*family.counts.shape, offsets[-1]), np.int64), offsets)
 
-    def _add(self, batch: Batch, indicators: Indicators, job: tuple[Request, Crossed]) -> None:
-        (child, parents, others), crossed = job
-        if crossed.counts.size:
-            cells = locate(batch, (*parents, child), self.sizes)
-            counts = indicators.cross(cells, positions_of(others, self._starts, crossed.offsets))
-            crossed.counts[rows_of(crossed.family, cells.states[:, :-1]), cells.states[:, -1]] += counts
+    def _add(self, batch: Batch, indicators: Indicators, job: tuple[Bundle, list[Answer]]) -> None:
+        bundle, answers = job
+        is_shared = len(answers) > 1
+        if not (answers := [answer for answer in answers if answer[1].counts.size]):
+            return
+        cells = locate(batch, list(bundle.nodes), bundle.nodes if is_shared else self.sizes)
+        joint = indicators.cross(cells)
+        for (child, parents, others), crossed in answers:
+            own, counts = cells, joint.take(self._positions.of(others)[0], axis=1)
+            if is_shared:
+                own = locate(as_cases(cells, bundle), (*parents, child), self.sizes)
+                counts = margin(own, counts)
+            crossed.counts[rows_of(crossed.family, own.states[:, :-1]), own.states[:, -1]] += counts
 
     def where(self, pattern: Mapping[str, int]) -> int | None:
         """The line of the first case that has these states, if any has."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.data.batch import Batch
+from bnlang.data.bundling import Bundle
 from bnlang.model import Ints
 from bnlang.model.ranks import rank
 
@@ -69,13 +70,38 @@ def _tally(ids: Ints, cells: int) -> Ints:
 def count_family(batch: Batch, family: Sequence[str], sizes: Mapping[str, int]) -> FamilyCounts:
     """`family` lists the parents, then the child."""
     cells = locate(batch, family, sizes)
-    totals = cells.sizes if batch.weights is None else np.bincount(cells.ids, batch.weights).astype(np.int64)
     parents = cells.states[:, :-1]
     is_first = np.ones(len(parents), bool)
     is_first[1:] = (parents[1:] != parents[:-1]).any(axis=1)
     counts = np.zeros((np.count_nonzero(is_first), sizes[family[-1]]), np.int64)
-    counts[np.cumsum(is_first) - 1, cells.states[:, -1]] = totals[cells.occupied]
+    counts[np.cumsum(is_first) - 1, cells.states[:, -1]] = _totals(batch, cells)
     return FamilyCounts(parents[is_first], counts)
+
+
+def count_bundle(
+    batch: Batch, bundle: Bundle, families: Sequence[Sequence[str]], sizes: Mapping[str, int]
+) -> list[FamilyCounts]:
+    """The counts of each of the bundle's members."""
+    if len(bundle.members) > 1:
+        cells = locate(batch, list(bundle.nodes), bundle.nodes)
+        batch = as_cases(cells, bundle, _totals(batch, cells))
+    return [count_family(batch, families[member], sizes) for member in bundle.members]
+
+
+def as_cases(cells: Cells, bundle: Bundle, weights: Ints | None = None) -> Batch:
+    """One case for each occupied cell of a joint table."""
+    return Batch(dict(zip(bundle.nodes, cells.states.T, strict=True)), weights, cells.occupied)
+
+
+def margin(cells: Cells, rows: Ints) -> Ints:
+    """For each occupied cell, the sum of the rows of its cases."""
+    sizes = cells.sizes[cells.occupied]
+    return np.add.reduceat(rows[np.argsort(cells.ids, kind="stable")[: sizes.sum()]], np.cumsum(sizes) - sizes)
+
+
+def _totals(batch: Batch, cells: Cells) -> Ints:
+    totals = cells.sizes if batch.weights is None else np.bincount(cells.ids, batch.weights).astype(np.int64)
+    return totals[cells.occupied]
 
 
 def add_counts(first: FamilyCounts, second: FamilyCounts) -> FamilyCounts:

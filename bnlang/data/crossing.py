@@ -1,8 +1,8 @@
 """A family's cells crossed with every other node at once.
 
-Each case is a row of bits, one for each state of each node, so a missing cell costs nothing. The rows are sorted by
-the family's cell and added up a machine word at a time: first in lanes of four bits, then in lanes of eight.
-The largest cell is never added up: it is what the others leave of the total.
+Each case is a row of bits, one for each code of each node but its last. The rows are sorted by the family's cell and
+added up a machine word at a time: first in lanes of four bits, then in lanes of eight. The largest cell and each node's
+last code are never added up: they are what the others leave of the total.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,16 +20,17 @@ SLAB_WORDS = 2**18  # gathered at a time: few enough for the cache, and enough t
 
 
 class Indicators:
-    """A batch as bits. A state's position counts through the states of all the nodes in order."""
+    """A batch as bits. `spans` has the number of each node's codes: its states, and the missing one if that occurs."""
 
-    def __init__(self, batch: Batch, sizes: Mapping[str, int]) -> None:
+    def __init__(self, batch: Batch, spans: Mapping[str, int]) -> None:
         self.weights = batch.weights
-        starts = list(accumulate(sizes.values(), initial=0))
-        words = -(-starts[-1] // 64)
-        self.totals = np.zeros(64 * words, np.int64)
+        self._starts = np.cumsum([1, *(span - 1 for span in spans.values())])  # every case has bit 0
+        words = -(-int(self._starts[-1]) // 64)
+        self.totals = np.full(self._starts[-1], batch.count(), np.int64)
         planes = np.zeros((8 * words, len(batch) + 1), np.uint8)  # the last case is blank, and pads the cells
-        for (node, size), start in zip(sizes.items(), starts, strict=False):
-            for state in range(size):
+        planes[0, :-1] = 1
+        for (node, span), start in zip(spans.items(), self._starts.tolist(), strict=False):
+            for state in range(span - 1):
                 byte, bit = divmod(start + state, 8)
                 is_state = batch.columns[node] == state
                 self.totals[start + state] = batch.count(is_state)
@@ -38,8 +39,8 @@ class Indicators:
         for start in range(0, len(self.bits), 2048):
             self.bits[start : start + 2048].view(np.uint8)[:] = planes[:, start : start + 2048].T
 
-    def cross(self, cells: Cells, positions: Ints) -> Ints:
-        """(occupied cells, positions): the cases of each cell that have each state."""
+    def cross(self, cells: Cells) -> Ints:
+        """(occupied cells, positions): the cases of each cell that have each code."""
         largest = int(cells.sizes.argmax())
         cases = np.flatnonzero(cells.ids != largest)
         is_listed = cells.sizes > 0
@@ -47,20 +48,23 @@ class Indicators:
         sizes = np.where(listed == largest, 0, cells.sizes[listed])
         ids = cells.ids.take(cases)
         if self.weights is None:
-            counts = self._add_up(cases, ids, listed, sizes, positions)
+            counts = self._add_up(cases, ids, listed, sizes)
         else:
-            counts = np.zeros((len(listed), len(positions)), np.int64)
+            counts = np.zeros((len(listed), len(self.totals)), np.int64)
             weights = self.weights[cases]
             for digit in range(int(weights.max(initial=0)).bit_length()):
                 has_digit = np.flatnonzero(weights >> digit & 1)
                 sizes = np.bincount(ids[has_digit], minlength=len(is_listed))[listed]
-                part = self._add_up(cases[has_digit], ids[has_digit], listed, sizes, positions)
+                part = self._add_up(cases[has_digit], ids[has_digit], listed, sizes)
                 counts += part.astype(np.int64) << digit
-        counts[np.searchsorted(listed, largest)] = self.totals[positions] - counts.sum(axis=0, dtype=counts.dtype)
-        return counts[: len(cells.occupied)]
+        counts[np.searchsorted(listed, largest)] = self.totals - counts.sum(axis=0, dtype=counts.dtype)
+        counts = counts[: len(cells.occupied)]
+        # The running sum may wrap around, which leaves its differences right.
+        with_bit = np.diff(counts.cumsum(axis=1, dtype=counts.dtype)[:, self._starts - 1])
+        return np.hstack([counts, counts[:, :1] - with_bit])
 
-    def _add_up(self, cases: Ints, ids: Ints, listed: Ints, sizes: Ints, positions: Ints) -> Ints:
-        """(listed cells, positions), from some cases, the cell of each, and the number in each listed cell."""
+    def _add_up(self, cases: Ints, ids: Ints, listed: Ints, sizes: Ints) -> Ints:
+        """(listed cells, bits), from some cases, the cell of each, and the number in each listed cell."""
         # Cells are padded to whole runs of at most 15 × 17 = 255 cases, which cannot overflow a lane.
         typical = len(cases) // (2 * len(listed)) + 1
         short, long = min(typical, 15), min(typical // 15 + 1, 17)
@@ -73,7 +77,8 @@ class Indicators:
         counts: Ints = lanes[firsts].astype(np.int32)
         for cell in np.flatnonzero(runs > 1).tolist():
             np.add.reduce(lanes[firsts[cell] : firsts[cell] + runs[cell]], axis=0, dtype=np.int32, out=counts[cell])
-        return counts.take(positions % 8 * (8 * self.bits.shape[1]) + positions // 8, axis=1)
+        bits = np.arange(len(self.totals))
+        return counts.take(bits % 8 * (8 * self.bits.shape[1]) + bits // 8, axis=1)
 
 
 def _add_runs(bits: Ints, rows: Ints) -> Ints:
@@ -94,7 +99,20 @@ def _add_runs(bits: Ints, rows: Ints) -> Ints:
     return lanes.reshape(runs, -1).view(np.uint8)
 
 
-def positions_of(nodes: Sequence[str], starts: Mapping[str, int], offsets: Ints) -> Ints:
-    """The positions of all the states of these nodes, given where each starts in the bits and in the result."""
-    first = np.array([starts[node] for node in nodes], np.intp)
-    return np.repeat(first - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])
+class Positions:
+    """Where the nodes' states stand in what `cross` gives: the bits come first, then each node's last code."""
+
+    def __init__(self, spans: Mapping[str, int], sizes: Mapping[str, int]) -> None:
+        starts = list(accumulate((span - 1 for span in spans.values()), initial=1))
+        each = [[*range(starts[i], starts[i + 1]), starts[-1] + i][: sizes[node]] for i, node in enumerate(spans)]
+        self._index = {node: index for index, node in enumerate(spans)}
+        self._positions = np.array([position for own in each for position in own], np.intp)
+        self._sizes = np.array([len(own) for own in each], np.intp)
+        self._firsts = np.cumsum(self._sizes) - self._sizes
+
+    def of(self, nodes: Sequence[str]) -> tuple[Ints, Ints]:
+        """The positions of these nodes' states, and the offsets at which the nodes start and end among them."""
+        chosen = np.fromiter(map(self._index.__getitem__, nodes), np.intp, len(nodes))
+        sizes, offsets = self._sizes[chosen], np.zeros(len(nodes) + 1, np.intp)
+        np.cumsum(sizes, out=offsets[1:])
+        return self._positions[np.repeat(self._firsts[chosen] - offsets[:-1], sizes) + np.arange(offsets[-1])], offsets

@@ -57,7 +57,7 @@ class Delimited:
         self._version = Version(path)
         block = next(self._blocks(BLOCK_BYTES), Block(b"", 1.0))
         self._is_small = len(block.content) < SMALL_BYTES and block.share == 1
-        self._separator, head = self._choose_separator(self._decode(block.content, 0), names)
+        self._separator, head = self._choose_separator(block.content, names)
         self.decimal = "," if self._separator == ";" else "."
         (header, self._skipped), *below = head
         if "\0" in "".join(header):
@@ -69,11 +69,12 @@ class Delimited:
         self.header = tuple(header)
         self._width = max(len(header), len(below[0].cells) if below else 0)  # with any empty cells at the end
 
-    def _choose_separator(self, text: str, names: Collection[str]) -> tuple[str, list[Record]]:
+    def _choose_separator(self, content: bytes, names: Collection[str]) -> tuple[str, list[Record]]:
         """The one that shows the most names, or else gives the most even rows; and the records from the header on."""
-        choices = []
+        text, choices = self._decode(content, 0), []
         for separator in [mark for mark in SEPARATORS if mark == "," or mark in text]:
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+            lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")  # StringIO would copy the whole block
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             head: list[Record] = []
             with suppress(csv.Error):  # the scan reports it, if this separator is chosen
                 head.extend(

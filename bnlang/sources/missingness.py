@@ -5,7 +5,7 @@ that node are a fair sample, unless the node itself or a descendant decides whic
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -27,12 +27,12 @@ def find_drivers(cases: Cases) -> dict[str, list[str]]:
     log_level = math.log(_LEVEL / max(1, len(gappy) * len(cases.nodes)))
     while suspects := {node: others for node, others in suspects.items() if others}:
         requests = [(node, tuple(drivers[node]), tuple(others)) for node, others in suspects.items()]
-        for (node, given, others), recorded in zip(requests, cases.crossed(requests, silent), strict=True):
+        for (node, given, others), recorded in cases.crossed(requests, silent):
             table = _recorded_or_not(cases, given, others, recorded)
             offsets = recorded.offsets
             tests = {
                 others[i]: GTest(table[:, :, offsets[i] : offsets[i + 1]])
-                for i in np.flatnonzero(screen(table, offsets) <= log_level)
+                for i in np.flatnonzero(screen(table, offsets) <= log_level).tolist()
             }
             ranked = sorted(
                 (test.df - test.statistic, o) for o, test in tests.items() if test.is_significant(log_level)
@@ -45,14 +45,14 @@ def find_drivers(cases: Cases) -> dict[str, list[str]]:
     return {node: found for node, found in drivers.items() if found}
 
 
-def _recorded_or_not(cases: Cases, given: tuple[str, ...], others: tuple[str, ...], recorded: Crossed) -> Floats:
+def _recorded_or_not(cases: Cases, given: Sequence[str], others: Sequence[str], recorded: Crossed) -> Floats:
     """Counts with the axes (states of `given`, recorded or empty, states of `others`)."""
     seen = recorded.counts.sum(1)
     if not given:
         totals = np.concatenate([cases.family(other, ()).counts.sum(0) for other in others])[None]
         seen = seen.sum(0, keepdims=True)
     else:
-        (everyone,) = cases.crossed([(given[-1], given[:-1], others)], silent)
+        ((_, everyone),) = cases.crossed([(given[-1], given[:-1], others)], silent)
         strata, states, width = everyone.counts.shape
         configs = np.c_[everyone.family.configs.repeat(states, axis=0), np.tile(np.arange(states), strata)]
         _, index = distinct(np.vstack([configs, recorded.family.configs]))

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from bnlang.data import bundling
 from bnlang.data import cases as cases_module
 from bnlang.errors import BnlangError, CancelledError
 from tests.data.helpers import net, read
@@ -39,7 +40,8 @@ def assert_counts(cases, table, weights, requests):
     named = [
         (f"N{child}", [f"N{i}" for i in parents], [f"N{i}" for i in others]) for child, parents, others in requests
     ]
-    for (child, parents, others), (family, counts, offsets) in zip(requests, cases.crossed(named), strict=True):
+    answers = sorted(cases.crossed(named), key=lambda answer: named.index(answer[0]))
+    for (child, parents, others), (_, (family, counts, offsets)) in zip(requests, answers, strict=True):
         expected = tally(table, weights, [*parents, child])
         assert listed(*family) == expected
         assert list(map(tuple, family.configs.tolist())) == sorted({key[:-1] for key in expected})
@@ -54,6 +56,7 @@ def assert_counts(cases, table, weights, requests):
 def test_counts_agree_with_a_tally(tmp_path, monkeypatch, storage, heaviest, blank):
     if storage != "one batch":
         monkeypatch.setattr(cases_module, "BATCH_CASES", 700)
+        monkeypatch.setattr(cases_module, "THREADED_BITS", 0)
     if storage == "read again":
         monkeypatch.setattr(cases_module, "RESIDENT_BYTES", 50_000)
         monkeypatch.setattr(cases_module, "CROSSED_BYTES", 500_000)
@@ -73,9 +76,26 @@ def test_counts_agree_with_a_tally(tmp_path, monkeypatch, storage, heaviest, bla
     assert_counts(cases, table, weights, [*requests, (5, [2], [0]), (2, [5], [0])])
 
 
+@pytest.mark.parametrize("storage", ["batches", "read again"])
+@pytest.mark.parametrize("heaviest", [0, 2**40])
+@pytest.mark.parametrize("blank", [0, 0.3, 0.97])
+def test_families_that_are_counted_together_agree_with_a_tally(tmp_path, monkeypatch, storage, heaviest, blank):
+    monkeypatch.setattr(bundling, "_CASES_PER_CELL", 1)
+    monkeypatch.setattr(cases_module, "BATCH_CASES", 300)
+    if storage == "read again":
+        monkeypatch.setattr(cases_module, "RESIDENT_BYTES", 0)
+    rng = np.random.default_rng([heaviest, len(storage)])
+    cases, table, weights = random_cases(tmp_path, rng, [2, 3, 1, 5, 2, 2, 4, 70], 601, blank, heaviest)
+    orders = [rng.permutation(8).tolist() for _ in range(20)]
+    requests = [(order[0], order[1 : 1 + index % 4], order[4:]) for index, order in enumerate(orders)]
+    families = [[f"N{i}" for i in (child, *parents)] for child, parents, _ in requests]
+    assert len(bundling.bundles(families, {node: size + 1 for node, size in cases.sizes.items()}, 300)) < len(requests)
+    assert_counts(cases, table, weights, requests)
+
+
 def test_long_runs_do_not_overflow_a_lane(tmp_path):
     cases = read(tmp_path, "A,B\n" + "x,x\n" * 70_000 + "y,x\n" * 66_000, net(A="xy", B="xy"))
-    assert next(cases.crossed([("A", [], ["B"])])).counts.tolist() == [[[70_000, 0], [66_000, 0]]]
+    assert next(cases.crossed([("A", [], ["B"])]))[1].counts.tolist() == [[[70_000, 0], [66_000, 0]]]
 
 
 def test_a_family_of_a_hundred_parents_is_counted_where_it_has_cases(tmp_path):
@@ -85,13 +105,13 @@ def test_a_family_of_a_hundred_parents_is_counted_where_it_has_cases(tmp_path):
 
 def test_a_family_that_is_never_complete_has_no_rows(tmp_path):
     cases = read(tmp_path, "A,B,C\nx,,x\n,y,y\n", net(A="xy", B="xy", C="xy"))
-    assert next(cases.crossed([("A", ["B"], ["C"])])).counts.shape == (0, 2, 2)
+    assert next(cases.crossed([("A", ["B"], ["C"])]))[1].counts.shape == (0, 2, 2)
 
 
 def test_weights_are_exact_up_to_the_limit(tmp_path):
     network = net(A="xy", B="xy")
     cases = read(tmp_path, f"A,B,n\nx,y,{2**53 - 3}\ny,y,1\ny,x,2\n", network, weight="n")
-    assert next(cases.crossed([("A", [], ["B"])])).counts.tolist() == [[[0, 2**53 - 3], [2, 1]]]
+    assert next(cases.crossed([("A", [], ["B"])]))[1].counts.tolist() == [[[0, 2**53 - 3], [2, 1]]]
     with pytest.raises(BnlangError, match="limit of 2\\^53"):
         read(tmp_path, f"A,B,n\nx,y,{2**53}\ny,y,1\n", network, weight="n")
 
@@ -105,7 +125,7 @@ def test_cancelled_work_leaves_the_cases_usable(tmp_path):
         with pytest.raises(CancelledError):
             list(cases.crossed([("A", [], ["B"])], cancel))
         assert cases.family("A", []).counts.tolist() == [[1, 1]]
-    assert next(cases.crossed([("A", [], ["B"])])).counts.tolist() == [[[0, 1], [0, 1]]]
+    assert next(cases.crossed([("A", [], ["B"])]))[1].counts.tolist() == [[[0, 1], [0, 1]]]
 
 
 def test_a_file_that_changes_between_passes_is_an_error(tmp_path, monkeypatch):

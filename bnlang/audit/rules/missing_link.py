@@ -125,20 +125,18 @@ def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
     for (child, bits), family in zip(new.items(), families, strict=True):
         if not family.counts.size:
             continue
-        others = copy.named(bits)
-        step = max(1, _MOST_CELLS * len(others) // (family.counts.size * sum(cases.sizes[name] for name in others)))
-        requests += [(child, copy.network[child].parents, others[i : i + step]) for i in range(0, len(others), step)]
+        names = copy.named(bits)
+        step = max(1, _MOST_CELLS * len(names) // (family.counts.size * sum(map(cases.sizes.__getitem__, names))))
+        requests += [(child, copy.network[child].parents, names[i : i + step]) for i in range(0, len(names), step)]
     sieve = math.log(10 / len(cases.nodes) ** 2)  # about five pairs pass by chance
-    for (child, _, others), crossed in zip(
-        requests, cases.crossed(requests, copy.progress) if requests else (), strict=True
-    ):
+    for (child, _, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
         rough = screen(crossed.counts, crossed.offsets)
         for i in np.flatnonzero(rough <= sieve).tolist():
             table = crossed.counts[:, :, crossed.offsets[i] : crossed.offsets[i + 1]].astype(float)
             insort(screened[child].suspects, (others[i], float(rough[i]), GTest(table)), key=itemgetter(1))
-        ranked = [(float(rough[i]), others[i]) for i in np.argsort(rough)[:_RUNNERS_UP].tolist()]
+        ranked = [(float(rough[i]), others[i]) for i in np.argsort(rough, kind="stable")[:_RUNNERS_UP].tolist()]
         screened[child].runners_up += [entry for entry in ranked if sieve < entry[0] < 0]
-        screened[child].tested |= sum(copy.bit[name] for name in others)
+        screened[child].tested |= sum(map(copy.bit.__getitem__, others))
 
 
 def _differs(test: GTest) -> NDArray[np.bool_]:
