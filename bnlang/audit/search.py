@@ -20,7 +20,8 @@ def search(copy: WorkingCopy) -> tuple[list[Finding], int]:
     findings: list[Finding] = []
     disputes = _disputes(copy)
     while disputes and len(findings) < MOST_FINDINGS + len(copy.expert.acceptances):
-        copy.progress("testing", 1 - 1 / (len(findings) + 1))
+        copy.searched = 1 - 1 / (len(findings) + 1)
+        copy.tick()
         chosen = _accepted(copy, disputes) or _best(copy, disputes)
         finding = replace(chosen.resolve(copy), gain=chosen.gain, acceptance=chosen.acceptance)
         before, disputes = disputes, _disputes(copy)

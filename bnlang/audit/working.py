@@ -51,6 +51,7 @@ class WorkingCopy:
         self.distrusted: set[str] = set()
         self.untested: dict[str, str] = {}  # node: why
         self.inferred: set[str] = set()  # families for the observed-data likelihood
+        self.searched = 0.0  # a guess at the share of the search that is done
         self.sampled = 1.0  # the smallest share of the cases that it used
         self.bit = {name: 1 << index for index, name in enumerate(source.cases.nodes) if source.covers(name)}
         self._candidates: tuple[Network, Mapping[str, int]] | None = None
@@ -106,6 +107,10 @@ class WorkingCopy:
                 found[name] = everyone & ~below[name] & ~barred
             self._candidates = network, found
         return self._candidates[1]
+
+    def tick(self) -> None:
+        """Between tests: a chance to stop the audit, or to hold it while something more urgent runs."""
+        self.progress("testing", self.searched)
 
     def named(self, bits: int) -> list[str]:
         return [name for name, bit in self.bit.items() if bits & bit]

@@ -15,6 +15,7 @@ from bnlang.data.fingerprint import fingerprint, new_lines
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
 from bnlang.progress import Progress, silent
+from bnlang.urgency import give_way
 
 BATCH_CASES = 2**18
 BATCH_BYTES = 2**28
@@ -128,8 +129,9 @@ class Cases:
             self._indicators[batch] = indicators
         bundled = self._bundles([(*parents, child) for child, parents, _ in requests])
         for index, answers in enumerate(spread(partial(self._cross_in_memory, requests), bundled)):
-            progress("counting", index / len(bundled))
-            yield from answers
+            for answer in answers:
+                progress("counting", index / len(bundled))
+                yield answer
 
     def _bundles(self, families: Sequence[Sequence[str]]) -> list[Bundle]:
         return bundles(families, self._spans, min(self._rows, self._batch_size))
@@ -171,6 +173,7 @@ class Cases:
         return request, Crossed(family, np.zeros((*family.counts.shape, offsets[-1]), np.int64), offsets)
 
     def _add(self, batch: Batch, indicators: Indicators, job: tuple[Bundle, list[Answer]]) -> None:
+        give_way()
         bundle, answers = job
         is_shared = len(answers) > 1
         if not (answers := [answer for answer in answers if answer[1].counts.size]):
@@ -178,6 +181,7 @@ class Cases:
         cells = locate(batch, list(bundle.nodes), bundle.nodes if is_shared else self.sizes)
         joint = indicators.cross(cells)
         for (child, parents, others), crossed in answers:
+            give_way()
             own, counts = cells, joint.take(self._positions.of(others)[0], axis=1)
             if is_shared:
                 own = locate(as_cases(cells, bundle), (*parents, child), self.sizes)

@@ -20,6 +20,7 @@ from bnlang.errors import BnlangError
 from bnlang.limits import MAX_SLICES
 from bnlang.model import DataSource, Ignore, Ints, Network
 from bnlang.progress import Progress
+from bnlang.urgency import give_way
 from bnlang.wording import listed
 
 LABEL = "\n"  # the key of the column that slices the cases; no node can have this name
@@ -139,6 +140,7 @@ class Coder:
             aside |= {node: holds | aside.get(node, False) for node in ignore.nodes}
         columns = {}
         for node, index in self.bound.items():
+            give_way()
             reader, cells = self._readers[node], chunk.cells[index]
             lookup = reader.lookup(cells.values)
             codes = columns[node] = lookup.take(cells.indices, mode="clip")

@@ -13,6 +13,7 @@ import numpy as np
 from bnlang.data.batch import Batch
 from bnlang.data.counting import Cells
 from bnlang.model import Ints
+from bnlang.urgency import give_way
 
 LOW_BITS = np.uint64(0x1111_1111_1111_1111)
 LOW_NIBBLES = np.uint64(0x0F0F_0F0F_0F0F_0F0F)
@@ -30,6 +31,7 @@ class Indicators:
         planes = np.zeros((8 * words, len(batch) + 1), np.uint8)  # the last case is blank, and pads the cells
         planes[0, :-1] = 1
         for (node, span), start in zip(spans.items(), self._starts.tolist(), strict=False):
+            give_way()
             for state in range(span - 1):
                 byte, bit = divmod(start + state, 8)
                 is_state = batch.columns[node] == state
@@ -88,6 +90,7 @@ def _add_runs(bits: Ints, rows: Ints) -> Ints:
     lanes = np.empty((runs, 8, words), np.uint64)
     step = max(SLAB_WORDS // (short * long * words), 1)
     for start in range(0, runs, step):
+        give_way()
         slab = bits.take(rows[start : start + step].transpose(1, 2, 0), axis=0, mode="clip")
         scratch = np.empty_like(slab)
         nibbles = np.empty((4, *slab.shape[1:]), np.uint64)

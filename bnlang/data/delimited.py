@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from bnlang.wording import plural
 
 SEPARATORS = ",;\t| "
 BLOCK_BYTES = 2**21
+TAIL_BYTES = 2**17
 SMALL_BYTES = 2**19  # Python reads a file of this size in less time than importing Arrow takes
 
 
@@ -45,6 +46,11 @@ class Parsed(NamedTuple):
 class Record(NamedTuple):
     cells: list[str]
     end: int  # its last line
+
+
+def _line_end(content: bytes) -> int:
+    """Where the last whole line ends, or 0. A final \\r may be half of a \\r\\n."""
+    return content.rfind(b"\n") + 1 or content.rfind(b"\r", 0, -1) + 1
 
 
 class Delimited:
@@ -109,7 +115,7 @@ class Delimited:
             yield Block(content[sum(map(len, islice(head, self._skipped))) :], share)
         yield from blocks
 
-    def _blocks(self, size: int) -> Iterator[Block]:
+    def _blocks(self, later_size: int) -> Iterator[Block]:
         try:
             is_packed = self._file.suffix.lower() == ".gz"
             with self._file.open("rb") as raw, gzip.open(raw) if is_packed else raw as stream:
@@ -118,18 +124,22 @@ class Delimited:
                 text = None if is_utf8 else io.TextIOWrapper(stream, self._encoding, newline="")
                 read = stream.read if text is None else lambda size: text.read(size).encode()
                 rest = read(3).removeprefix(codecs.BOM_UTF8)
-                while more := read(size):
-                    # A final \r may be half of a \r\n.
-                    end = len(more) if len(more) < size else more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
-                    if end:
-                        yield Block(b"".join((rest, memoryview(more)[:end])), min(raw.tell() / total, 1))
-                    rest = more[end:] if end else rest + more
+                for size in chain([BLOCK_BYTES], repeat(later_size)):
+                    # Slicing a whole block would hold up other threads, so its end is sought in a short further read.
+                    more, tail = read(size), read(TAIL_BYTES)
+                    if not tail:
+                        break
+                    if not _line_end(tail):
+                        more, tail = b"", more + tail
+                    if end := _line_end(tail):
+                        yield Block(b"".join((rest, more, tail[:end])), min(raw.tell() / total, 1))
+                    rest = tail[end:] if end else rest + tail
                     if len(rest) > MAX_LINE_BYTES:
                         raise BnlangError(
                             f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB", path=self.path
                         )
-                if rest:
-                    yield Block(rest, 1.0)
+                if rest or more:
+                    yield Block(b"".join((rest, more)), 1.0)
         except UnicodeError as error:
             raise self._undecodable(None) from error
         except (LookupError, ValueError) as error:

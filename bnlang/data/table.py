@@ -8,6 +8,7 @@ import numpy as np
 
 from bnlang.errors import BnlangError
 from bnlang.model import Ints
+from bnlang.urgency import give_way
 
 
 class Cells(NamedTuple):
@@ -24,6 +25,7 @@ class Cells(NamedTuple):
     @classmethod
     def of_dictionary(cls, array: Any) -> "Cells":
         """From an Arrow dictionary of strings with 32-bit indices and no nulls."""
+        give_way()
         indices = np.frombuffer(array.buffers()[1], np.int32, len(array), 4 * array.offset)
         return cls(array.dictionary.to_pylist(), indices)
 

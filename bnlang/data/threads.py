@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from bnlang.urgency import expects_requests
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -24,7 +26,8 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Generat
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > WORKERS + 1:
+            # Of two cores, one is left to the requests and the editor that sends them.
+            while len(pending) > (0 if WORKERS <= 2 and expects_requests() else WORKERS + 1):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -9,6 +9,7 @@ from bnlang.model import Floats, Ints
 from bnlang.stats.rows import distinct, margin, xlogy
 from bnlang.stats.saddlepoint import Terms
 from bnlang.stats.tails import log_chi2_tail
+from bnlang.urgency import give_way
 
 _DENSE_EXPECTATION = 10  # a 2×2 piece whose smallest cell expects this many cases counts as χ²₁
 _LONGEST_SUPPORT = 400  # of a sparse piece, whose mean is below 10
@@ -25,11 +26,14 @@ def screen(counts: Ints | Floats, offsets: Ints) -> Floats:
     """
     starts, widths = offsets[:-1], np.diff(offsets)
     cells = counts[counts.any(2).sum(1) > 1].astype(float)  # a stratum with one state of B shows nothing
+    give_way()
     by_a = cells.sum(1)
     by_b = np.add.reduceat(cells, starts, axis=2)
     total = by_b.sum(1)
+    give_way()
     g = np.add.reduceat(_xlogx(cells).sum((0, 1)) - _xlogx(by_a).sum(0), starts)
     g = 2 * (g - _xlogx(by_b).sum((0, 1)) + _xlogx(total).sum(0))
+    give_way()
     cells *= cells
     cells /= np.repeat(np.maximum(by_b, 1), widths, axis=2)
     pearson = (total * (np.add.reduceat(cells.sum(1) / np.maximum(by_a, 1), starts, axis=1) - 1)).sum(0)

@@ -15,6 +15,7 @@ from bnlang.analysis import Analysis, Workspace, settings
 from bnlang.analysis.stamps import stamp
 from bnlang.errors import CancelledError
 from bnlang.ide.interim import interim
+from bnlang.urgency import give_way
 from bnlang_server import diagnostics
 from bnlang_server.editor import refresh, show_progress, warn
 from bnlang_server.positions import Positions
@@ -40,6 +41,7 @@ class Revision:
     ended: asyncio.Event = field(default_factory=asyncio.Event)  # audited, or overtaken
 
     def progress(self, task: str, share: float) -> None:
+        give_way()
         if self.is_stale:
             raise CancelledError
         self.state = task, share

@@ -119,6 +119,7 @@ def test_only_a_regular_file_is_opened(tmp_path):
 def test_lines_stay_true_across_blocks(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", rng.randrange(30, 200))
+    monkeypatch.setattr(delimited, "TAIL_BYTES", rng.randrange(1, 40))
     ending = ["\n", "\r\n", "\r"][seed % 3]
     notes = [""] * 20 + ['5" wide', "a, b", f"one{ending}two", f"x{ending}yes,y{ending}" * 30, ending]
     text, starts, states = io.StringIO(), [], []

@@ -40,6 +40,7 @@ _MOST_LISTED = 8
 def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     accepted = list(applicable(copy.expert, copy.source.name, RULE))
     for name, node in copy.tables.items():
+        copy.tick()
         tested = ~copy.excused[name] if name in copy.excused else None
         if not (dispute := _dispute(copy, node, tested)):
             continue

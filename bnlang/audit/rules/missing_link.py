@@ -85,6 +85,7 @@ def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     for child, found in suspects(copy).items():
         best = 0.0
         for parent, rough, test in found:
+            copy.tick()
             is_wanted = rough <= best + CLOSE or (parent, child) in accepted
             if is_wanted and (dispute := _dispute(copy, parent, child, test)):
                 best = min(best, test.log_p)

@@ -34,6 +34,7 @@ RULE = "superfluous-link"
 def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     source = copy.source
     for child, node in copy.claims.items():
+        copy.tick()
         for parent in unsupported(source, node):
             stated = claim(source, node, parent)
             # Once a link is gone, the merged rows are our own guess. Their being off says nothing of another link.
