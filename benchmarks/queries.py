@@ -125,6 +125,26 @@ def batched(path: Path, cases: int = 10_000, batches: int = 4) -> list[Timing]:
     return [Timing(f"batch of {cases:,} on {bif.stem}", ours / batches, peer / batches)]
 
 
+def gappy(path: Path, cases: int = 10_000) -> list[Timing]:
+    """The same with a column for every node but the target, and some of the cells empty."""
+    with unpacked(path) as bif:
+        net, model = bnlang.load(bif), pyagrum.loadBN(str(bif))
+    rng, timings = np.random.default_rng(5), []
+    drawn = net.sample(cases, seed=6).to_pandas().astype(str)
+    net.posteriors(drawn.columns[0], drawn.head(1))  # imports
+    for share in (0.05, 0.2):
+        ours = peer = 0.0
+        for target in rng.choice(list(net.nodes), 3, replace=False).tolist():
+            frame = drawn.mask(rng.random(drawn.shape) < share).drop(columns=target)
+            start = time.perf_counter()
+            answers = net.posteriors(target, frame)
+            ours += time.perf_counter() - start
+            asked = [(target, row.dropna().to_dict()) for _, row in frame.head(300).iterrows()]
+            peer += cases * ask_pyagrum(model, asked, answers.tolist())
+        timings.append(Timing(f"batch of all columns, {share:.0%} empty, on {bif.stem}", ours / 3, peer / 3))
+    return timings
+
+
 def error_bars(path: Path, count: int = 300) -> list[Timing]:
     """An answer with its interval against our own plain answer: in the engine, and through `Net.query`.
 
@@ -200,21 +220,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("nets", nargs="*")
-    parser.add_argument("--only", default="loading,single,batched,error_bars,sampling")
+    parser.add_argument("--only", default="loading,single,batched,gappy,error_bars,sampling")
     parser.add_argument("--rscript")
     options = parser.parse_args()
     benchmarks = {
         "loading": (loading, ("munin", "diabetes")),
         "single": (single, NETS),
         "batched": (batched, NETS),
+        "gappy": (gappy, NETS),
         "error_bars": (error_bars, NETS),
         "sampling": (lambda path: sampling(path, options.rscript), ("alarm", "hepar2")),
     }
-    print(f"{'':46}{'ours, ms':>12}{'peer, ms':>12}{'peer / ours':>13}")
+    print(f"{'':52}{'ours, ms':>12}{'peer, ms':>12}{'peer / ours':>13}")
     for measure, nets in map(benchmarks.__getitem__, options.only.split(",")):
         for net in options.nets or nets:
             for name, ours, peer in measure(options.folder / f"{net}.bif.gz"):
-                print(f"{name:46}{ours * 1e3:12.3f}{peer * 1e3:12.3f}{peer / ours:13.2f}", flush=True)
+                print(f"{name:52}{ours * 1e3:12.3f}{peer * 1e3:12.3f}{peer / ours:13.2f}", flush=True)
 
 
 if __name__ == "__main__":

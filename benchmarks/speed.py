@@ -86,7 +86,7 @@ class Benchmarks:
             *(timing for name in ("munin", "diabetes") for timing in queries.loading(self.net(name))),
             *(
                 timing
-                for measure in (queries.single, queries.batched)
+                for measure in (queries.single, queries.batched, queries.gappy)
                 for name in queries.NETS
                 for timing in measure(self.net(name))
             ),

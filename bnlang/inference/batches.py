@@ -20,6 +20,7 @@ TRUSTED = 1e-250
 CHUNK_ENTRIES = 2**18
 HELD_ENTRIES = 2**24
 LONG_AXIS = 64
+MOSTLY = 0.4  # of the nodes that lead to a column
 COST_ALONE = 10_000  # for each table, the entries that a batch gets through while one case is planned and run
 COST_OF_GROUP = 250_000  # the same, while another group of cases is planned and started
 
@@ -49,19 +50,33 @@ class Batch:
         cells = {variable: int(codes[case]) for variable, codes in self.codes.items()}
         return {graph.owner[variable]: code for variable, code in cells.items() if code < graph.size[variable]}
 
-    def is_worthwhile(self, planning: Planning) -> bool:
-        """Not if gaps have made the plans so wide that slicing each case by itself is quicker."""
+    def part(self, cases: Ints, variables: Iterable[str]) -> "Batch":
+        owner = self.factors.graph.owner
+        columns = {owner[variable]: self.codes[variable][cases] for variable in variables if variable in self.codes}
+        return Batch(self.factors, columns, self._unsliced)
+
+    def is_mostly_observed(self) -> bool:
+        """Whether there are gaps, yet so few that in each case they seldom touch."""
+        nodes = {self.factors.graph.owner[variable] for variable in self.factors.graph.ancestors("".join(self.codes))}
+        gaps = sum(int(np.count_nonzero(self._gaps(variable))) for variable in self.soft)
+        return gaps > 0 and len(self.codes) - gaps / self.cases > MOSTLY * len(nodes)
+
+    def is_worthwhile(self, planning: Planning, needed: float | None = None) -> bool:
+        """Not if gaps have made the plans so wide that slicing each case by itself is quicker.
+
+        `needed` is the number of tables in one case's own plan, if that is fewer.
+        """
         if not self.soft:
             return True
         try:
             plans = planning(self)
         except TooWideError:
             return False
-        return sum(plan.program.cost for plan in plans) <= COST_ALONE * sum(len(plan.tables) for plan in plans)
+        needed = needed or sum(len(plan.tables) for plan in plans)
+        return sum(plan.program.cost for plan in plans) <= COST_ALONE * needed
 
     def groups(self, planning: Planning) -> Iterator[tuple[Ints, "Batch", list[Plan]]]:
         """The cases, their batch and its plans. Setting apart the gaps of a costly column lets the rest slice it."""
-        owner = self.factors.graph.owner
         pending = [(np.arange(self.cases), self)]
         while pending:
             cases, batch = pending.pop()
@@ -69,9 +84,7 @@ class Batch:
                 yield cases, batch, plans
                 continue
             gaps = batch._gaps(pivot)
-            for half in cases[gaps], cases[~gaps]:
-                columns = {owner[variable]: codes[half] for variable, codes in self.codes.items()}
-                pending.append((half, Batch(self.factors, columns, self._unsliced)))
+            pending += [(half, self.part(half, self.codes)) for half in (cases[gaps], cases[~gaps])]
 
     def _gaps(self, variable: str) -> NDArray[np.bool_]:
         return np.equal(self.codes[variable], self.factors.graph.size[variable])

@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from bnlang.errors import BnlangError
+from bnlang.inference import neighbourhoods
 from bnlang.inference.batches import TRUSTED, Batch
+from bnlang.inference.completion import unproven
 from bnlang.inference.contraction import contract_logs, log
 from bnlang.inference.errors import ImpossibleEvidenceError, TooWideError
 from bnlang.inference.explanation import maximise
@@ -125,6 +127,8 @@ class Engine:
         batch = Batch(self._factors, columns, unsliced=keep)
         if not batch.cases:
             return np.empty((0, self._graph.size[keep]))
+        if batch.is_mostly_observed():
+            return self._local_posteriors(keep, batch)
 
         def planning(group: Batch) -> list[Plan]:
             main = self._batch_planner.joint(keep, keep, group.hard, group.soft)
@@ -147,6 +151,19 @@ class Engine:
         if logs[case := int(logs.argmin())] == -math.inf:
             raise self._impossible(batch.observations(case), case)
         return shares
+
+    def _local_posteriors(self, keep: str, batch: Batch) -> Floats:
+        """Show that each case is possible, then answer it from the few tables that bear on the target."""
+        for case, tables in unproven(batch):
+            known = self._evidence(observations := batch.observations(case))
+            if self._log_total(known, tables, "".join(known.hard)) == -math.inf:
+                raise self._impossible(observations, case)
+
+        def alone(observations: Observations) -> Floats:
+            known = self._evidence(observations, unsliced=keep)
+            return self._run(self._planner.joint(keep, keep, *known.pattern), known)[0]
+
+        return neighbourhoods.posteriors(batch, keep, self._batch_planner, alone)
 
     def log_likelihoods(self, columns: Columns) -> Floats:
         """(cases,): ln P(each case's observed cells), which is -inf for an impossible case."""

@@ -6,7 +6,8 @@ all string operations. A noisy-max node is a chain of variables, each the strong
 
 import sys
 from collections.abc import Container, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from graphlib import TopologicalSorter
 from itertools import count
 from typing import NamedTuple
 
@@ -61,6 +62,11 @@ class Graph:
         for variable, above in self._parents.items():
             for parent in above:
                 self.children[parent].append(sys.intern(variable))
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """Parents before children."""
+        return tuple(TopologicalSorter(self._parents).static_order())
 
     def variables(self, names: Iterable[str]) -> str:
         return "".join(map(self.variable.__getitem__, names))
