@@ -58,7 +58,7 @@ class Batch:
     def is_mostly_observed(self) -> bool:
         """Whether there are gaps, yet so few that in each case they seldom touch."""
         nodes = {self.factors.graph.owner[variable] for variable in self.factors.graph.ancestors("".join(self.codes))}
-        gaps = sum(int(np.count_nonzero(self._gaps(variable))) for variable in self.soft)
+        gaps = sum(int(np.count_nonzero(self.gaps(variable))) for variable in self.soft)
         return gaps > 0 and len(self.codes) - gaps / self.cases > MOSTLY * len(nodes)
 
     def is_worthwhile(self, planning: Planning, needed: float | None = None) -> bool:
@@ -83,10 +83,10 @@ class Batch:
             if (pivot := batch._pivot(plans := planning(batch))) is None:
                 yield cases, batch, plans
                 continue
-            gaps = batch._gaps(pivot)
+            gaps = batch.gaps(pivot)
             pending += [(half, self.part(half, self.codes)) for half in (cases[gaps], cases[~gaps])]
 
-    def _gaps(self, variable: str) -> NDArray[np.bool_]:
+    def gaps(self, variable: str) -> NDArray[np.bool_]:
         return np.equal(self.codes[variable], self.factors.graph.size[variable])
 
     def _pivot(self, plans: list[Plan]) -> str | None:
@@ -101,7 +101,7 @@ class Batch:
                 spanned.update(dict.fromkeys("".join(map(plan.program.scopes.__getitem__, slots)), entries * distinct))
         size = self.factors.graph.size
         savings = {
-            variable: spanned[variable] * (1 - 1 / size[variable]) * (1 - self._gaps(variable).mean())
+            variable: spanned[variable] * (1 - 1 / size[variable]) * (1 - self.gaps(variable).mean())
             for variable in self.soft
             if variable not in self._unsliced and spanned[variable] > price
         }

@@ -16,6 +16,7 @@ from bnlang.inference.explanation import maximise
 from bnlang.inference.factors import Evidence, Factors
 from bnlang.inference.graph import FEW_ROOTS, outline
 from bnlang.inference.intervals import Gradient
+from bnlang.inference.islands import Islands
 from bnlang.inference.messages import Messages
 from bnlang.inference.planner import SWITCH, Plan, Planner, planner_for
 from bnlang.inference.witnesses import Witnesses
@@ -26,6 +27,7 @@ from bnlang.model.names import spell
 Observations = Mapping[str, int | Floats]  # a state's index, or a likelihood for each state
 Columns = Mapping[str, Ints]  # the code len(states) means missing
 
+NARROW = 300  # entries for each table, below which a pass over the whole net beats even finding the islands
 TYPICAL_BATCH = 1000  # distinct cases
 ONE_PASS_ENTRIES = 2**24  # past this, pruned queries one node at a time beat a pass over the whole net
 
@@ -210,6 +212,21 @@ class Engine:
                 for variable, belief in zip(slots, beliefs, strict=True):
                     found[variable][cases] = group.spread(families[variable], belief)
         return logs, {self._graph.owner[variable]: found[variable] for variable in families}
+
+    def islands(self, columns: Columns, nodes: Iterable[str]) -> Islands | None:
+        """The cases' gaps, if they are quicker taken an island at a time than through `family_posteriors`."""
+        batch, families = Batch(self._factors, columns), self._families(nodes)
+        if not batch.is_mostly_observed():
+            return None
+        try:
+            plans = self._planner.parts("".join(self._graph.family), "", batch.hard, batch.soft)
+        except TooWideError:
+            return Islands(batch, self._planner, families)
+        cost = sum(plan.program.cost for plan in plans)
+        if cost < NARROW * len(self._graph.family):
+            return None
+        found = Islands(batch, self._planner, families)
+        return found if found.cost < cost * batch.cases else None
 
     def cost(self, columns: Columns, nodes: Iterable[str]) -> int:
         """The entries that `family_posteriors` spans for each case of one group, or the size at which it is refused."""

@@ -42,7 +42,7 @@ def _answer(
     @cache
     def planning(group: Batch) -> list[Plan]:
         stake = PLANNING_SHARE * group.cases * ring.needed * COST_ALONE
-        return [planner.region(ring.tables, target, group.hard, group.soft, stake)]
+        return [planner.region(ring.tables, target, group.hard, group.soft, stake=stake)]
 
     if batch.cases * ring.needed < FEWEST_RUNS * len(ring.tables) or not batch.is_worthwhile(planning, ring.needed):
         return batch.one_by_one(lambda case: alone(batch.observations(case)))

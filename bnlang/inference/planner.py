@@ -62,12 +62,14 @@ class Planner:
                 plans.append(self._plan(tables, "", sliced, weighted, [extra[t] for t in tables if t in extra]))
         return plans
 
-    def region(self, tables: str, keep: str, hard: str, soft: str, stake: float) -> Plan:
+    def region(
+        self, tables: str, keep: str, hard: str, soft: str, extras: Sequence[str] = (), stake: float = math.inf
+    ) -> Plan:
         """Just these tables, summed down to `keep`. A parent whose own table is left out counts as uniform.
 
         `stake` is the most entries that a better order could save.
         """
-        return self._plan(list(tables), keep, dict.fromkeys(map(ord, hard)), set(soft), (), stake)
+        return self._plan(list(tables), keep, dict.fromkeys(map(ord, hard)), set(soft), extras, stake)
 
     def _plan(
         self,

@@ -1,8 +1,8 @@
 """How well a net fits cases, whatever is asked of it: the log-likelihood, the KL divergence, each node's share."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from bnlang.model import Floats, Ints, Network, Node
 from bnlang.model.tables import fits_table
 from bnlang.progress import Progress, silent
 from bnlang.scoring.estimate import engine_of
+from bnlang.scoring.expectation import Expectation, pieces
 from bnlang.sources.fitting import fit_rows
 from bnlang.stats.rows import xlogy
-
-_CHUNK_ENTRIES = 2**22  # of posteriors held at once
 
 
 @dataclass(frozen=True)
@@ -53,14 +52,17 @@ def fit(network: Network, cases: Cases, top: int = 5, progress: Progress = silen
     tally = _Tally(network)
     surprises: list[Surprise] = []
     done = impossible = 0
-    for batch in cases.batches():
-        logs = engine_of(network).log_likelihoods(batch.columns)
-        surprises += [_surprise(network, batch, int(case), logs) for case in np.argsort(logs, kind="stable")[:top]]
-        possible = np.flatnonzero(np.isfinite(logs))
-        impossible += batch.count(~np.isfinite(logs))
-        for part in tally.chunks(batch, possible):
-            progress("scoring", done / cases.total)
-            done += tally.add(batch.take(part), logs[part])
+
+    def tick(size: int, share: float) -> None:
+        progress("scoring", (done + impossible + share * size) / cases.total)
+
+    for batch in (piece for whole in cases.batches() for piece in pieces(network, whole)):
+        tick(0, 0.0)
+        found = Expectation(network, batch, tally.tables, partial(tick, batch.count()))
+        least = np.argsort(found.logs, kind="stable")[:top].tolist()
+        surprises += [_surprise(network, batch, case, found.logs) for case in least]
+        impossible += batch.count(~np.isfinite(found.logs))
+        done += tally.add(batch, found)
     nodes = list(map(tally.score, tally.counts)) if done else []
     squares = tally.squares - sum(score.log_likelihood for score in nodes) ** 2 / max(done, 1)
     for node in network.nodes.values():
@@ -87,32 +89,22 @@ class _Tally:
             if fits_table(node.distribution.parent_shape, len(node.states))
         }
         self.log_likelihood = self.squares = 0.0
-        self._logs = {node: np.log(node.distribution.dense.clip(min=1e-300)) for node in self.counts}
+        self.tables = {node.name: np.log(node.distribution.dense.clip(min=1e-300)).ravel() for node in self.counts}
         keys = np.random.default_rng(0).integers(2**63, size=(len(network.nodes), 1), dtype=np.uint64) * np.uint64(2)
         self._keys = dict(zip(network.nodes, keys + np.uint64(1), strict=True))
         self._cases: list[tuple[Ints, Floats]] = []
         self._patterns: list[tuple[Ints, Floats]] = []
 
-    def chunks(self, batch: Batch, cases: Ints) -> Iterator[Ints]:
-        size = max(_CHUNK_ENTRIES // (1 + sum(self.counts[node].size for node in self._incomplete(batch))), 1)
-        return (cases[start : start + size] for start in range(0, len(cases), size))
-
-    def add(self, batch: Batch, logs: Floats) -> int:
-        weights = np.ones(len(batch)) if batch.weights is None else batch.weights.astype(float)
-        incomplete = [node.name for node in self._incomplete(batch)]
-        posteriors = engine_of(self.network).family_posteriors(batch.columns, incomplete) if incomplete else {}
-        shared = np.zeros(len(batch))
+    def add(self, batch: Batch, found: Expectation) -> int:
+        """Returns the number of possible cases."""
+        possible = np.flatnonzero(np.isfinite(found.logs))
+        if not len(possible):
+            return 0
+        batch, weights = batch.take(possible), found.weights[possible]
         for node, counts in self.counts.items():
-            if node.name in posteriors:
-                chances = posteriors[node.name].reshape(len(batch), -1)
-                counts += (weights @ chances).reshape(counts.shape)
-                shared += chances @ self._logs[node].ravel()
-            else:
-                cells = np.ravel_multi_index([batch.columns[name] for name in node.family], counts.shape)
-                counts += np.bincount(cells, weights, counts.size).reshape(counts.shape)
-                shared += self._logs[node].ravel()[cells]
-        self.log_likelihood += float(weights @ logs)
-        self.squares += float(weights @ shared**2)
+            counts += found.counts[node.name].reshape(counts.shape)
+        self.log_likelihood += float(weights @ found.logs[possible])
+        self.squares += float(weights @ found.sums[possible] ** 2)
         case, pattern = np.zeros((2, len(batch)), np.uint64)  # 64-bit hashes of the cells, and of which are empty
         for name, codes in batch.columns.items():
             case += self._keys[name] * codes.astype(np.uint64)
@@ -130,20 +122,15 @@ class _Tally:
 
     def score(self, node: Node) -> NodeScore:
         counts, table = self.counts[node], node.distribution.dense
+        logs = self.tables[node.name].reshape(table.shape)
         sizes, total = counts.sum(axis=-1, keepdims=True), counts.sum()
         try:
             drawn = total * engine_of(self.network).posterior(node.family, {})
         except TooWideError:  # then take the parents as the data have them
             drawn = sizes * table
-        observed = float((counts * self._logs[node]).sum())
+        observed = float((counts * logs).sum())
         best = float(xlogy(counts, counts).sum() - xlogy(sizes, sizes).sum())
-        return NodeScore(
-            node.name, observed, float((drawn * self._logs[node]).sum()), max(best - observed, 0.0) / total
-        )
-
-    def _incomplete(self, batch: Batch) -> list[Node]:
-        full = {name for name, codes in batch.columns.items() if (codes < len(self.network[name].states)).all()}
-        return [node for node in self.counts if not full.issuperset(node.family)]
+        return NodeScore(node.name, observed, float((drawn * logs).sum()), max(best - observed, 0.0) / total)
 
 
 def _score_wide(node: Node, cases: Cases) -> tuple[NodeScore, float]:

@@ -25,7 +25,7 @@ def screen(counts: Ints | Floats, offsets: Ints) -> Floats:
     It is the smaller of G's and Pearson's χ² tails, and errs on the side of significance in sparse tables.
     """
     starts, widths = offsets[:-1], np.diff(offsets)
-    cells = counts[counts.any(2).sum(1) > 1].astype(float)  # a stratum with one state of B shows nothing
+    cells = counts[(counts.max(2) > 0).sum(1) > 1].astype(float)  # a stratum with one state of B shows nothing
     give_way()
     by_a = cells.sum(1)
     by_b = np.add.reduceat(cells, starts, axis=2)
