@@ -77,6 +77,34 @@ def requests(path: Path, samples: int = 100) -> dict[str, list[float]]:
         return times
 
 
+def features(path: Path, samples: int = 5) -> dict[str, float]:
+    """Median seconds of every other request, each just after an edit has been audited."""
+    with _opened(path) as (net, compilation):
+        times: dict[str, list[float]] = {}
+        names = random.Random(0).choices(list(compilation.network.nodes), k=samples)
+        texts = _texts(compilation, [_move_mass])
+        for name in names:
+            net.edit(next(texts))
+            net.edit(next(texts))
+            _settle(net)
+            position = net.position(compilation.source_map.span(Place("node", name)).start)
+            screen = {"start": position, "end": {"line": position["line"] + 60, "character": 0}}
+            for feature, params in {
+                "inlayHint": {"range": screen},
+                "codeAction": {"range": screen, "context": {"diagnostics": []}},
+                "definition": {"position": position},
+                "references": {"position": position, "context": {"includeDeclaration": True}},
+                "rename": {"position": position, "newName": "Renamed"},
+                "documentSymbol": {},
+                "foldingRange": {},
+                "semanticTokens/full": {},
+                "formatting": {"options": {"tabSize": 2, "insertSpaces": True}},
+                "bnlang/graph": {},
+            }.items():
+                times.setdefault(feature, []).append(_timed(net.ask, feature, **params))
+        return {feature: float(np.median(seconds)) for feature, seconds in times.items()}
+
+
 def memory(path: Path, edits: int = 10_000, readings: int = 10) -> list[float]:
     """The server's resident megabytes after each equal share of the edits. Every tenth pair changes a parent list."""
     with _opened(path) as (net, compilation):

@@ -81,6 +81,11 @@ class Benchmarks:
                 busy, idle = (np.percentile(times[f"{feature} {state}"], percent) for state in ("in audit", "idle"))
                 row(f"{feature} in munin during an audit, {title}", busy, idle, "idle")
 
+    def requests(self):
+        for path in (self.files("alarm", 20_000), self.files("munin", 20_000)):
+            for feature, seconds in editing.features(path).items():
+                row(f"{feature} in {path.stem}", seconds)
+
     def inference(self):
         timings = [
             *(timing for name in ("munin", "diabetes") for timing in queries.loading(self.net(name))),
@@ -106,6 +111,7 @@ class Benchmarks:
         large = self.files("hepar2", 10**5)
         for path, query in ((PLANT, None), (large, "P(Cirrhosis | itching = present)")):
             asked, out = [query] if query else [], self.scratch / "out"
+            data = path.parent / formats.read(path).sources[0].path
             for command, *arguments in (
                 ["check", "--exit-zero"],
                 ["query", *asked],
@@ -119,12 +125,22 @@ class Benchmarks:
                 ["convert", out.with_suffix(".xdsl")],
                 ["graph", "-o", out.with_suffix(".svg")],
                 ["report", "-o", out.with_suffix(".html")],
+                ["revise", "--take"],
+                ["bind", data],
+                ["init", "--learn", "--force", "-o", out.with_suffix(".bn")],
             ):
-                row(f"{command} {path.stem}", min(checking.bnlang(command, path, *arguments).seconds for _ in range(2)))
+                runs = (checking.bnlang(command, data if command == "init" else path, *arguments) for _ in range(2))
+                row(f"{command} {path.stem}", min(run.seconds for run in runs))
             row(
                 f"bnlang.check {path.stem}, imports aside",
                 min(queries.seconds(lambda path=path: check(path)) for _ in range(3)),
             )
+
+    def gaps(self):
+        """The command for which empty cells cost most."""
+        for name, cases in (("alarm", 20_000), ("hepar2", 10**5), ("water", 20_000), ("munin", 20_000)):
+            ours, complete = (checking.bnlang("score", self.files(name, cases, kind)).seconds for kind in ("empty", ""))
+            row(f"score {name}, {cases:,} cases, 20% of cells empty", ours, complete, "complete")
 
     def scale(self):
         for name, cases in (("alarm", 10**7), ("alarm", 10**8), ("link", 10**5), ("munin", 10**5)):
@@ -149,7 +165,7 @@ class Benchmarks:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", default="audit,damage,editing,inference,sampling,commands,scale,memory")
+    parser.add_argument("--only", default="audit,damage,editing,requests,inference,sampling,commands,gaps,scale,memory")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="one that has bnlearn and data.table")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs, so that the next run need not make them")
     options = parser.parse_args()
