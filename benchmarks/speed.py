@@ -89,9 +89,10 @@ class Benchmarks:
     def inference(self):
         timings = [
             *(timing for name in ("munin", "diabetes") for timing in queries.loading(self.net(name))),
+            *(timing for name in queries.NETS for timing in medians(queries.single, self.net(name))),
             *(
                 timing
-                for measure in (queries.single, queries.batched, queries.gappy)
+                for measure in (queries.batched, queries.gappy)
                 for name in queries.NETS
                 for timing in measure(self.net(name))
             ),
