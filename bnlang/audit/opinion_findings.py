@@ -112,7 +112,7 @@ def untested(network: Network, source: str, view: View, too_wide: Sequence[str])
         f"{spell(name)} has "
         + (
             f"other cuts there: {', '.join(f'{cut:g}' for cut in theirs.cuts)}"
-            if theirs.cuts and network[name].cuts
+            if theirs.cuts and network[name].cuts and theirs.cuts != network[name].cuts
             else f"other states there: {_listed(theirs.states)}"
         )
         for name, theirs in view.mismatched.items()

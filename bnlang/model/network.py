@@ -1,5 +1,6 @@
 """Nodes, nets, and facts about their graphs."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,13 +19,24 @@ class Node:
     states: tuple[str, ...]
     parents: tuple[str, ...]
     distribution: Distribution
-    cuts: tuple[float, ...] = ()  # state i covers cuts[i - 1] <= x < cuts[i]
+    cuts: tuple[float, ...] = ()  # always rising; a number on a cut lies in the interval above it
+    descending: bool = field(default=False, kw_only=True)  # whether the first state holds the highest numbers
     doc: str = ""
     blended: tuple[str, ...] = ()  # fingerprints of the cases already blended into the table
 
     @property
     def family(self) -> tuple[str, ...]:
         return (*self.parents, self.name)
+
+    @property
+    def domain(self) -> tuple[object, ...]:
+        """All that decides how a value is read as a state of this node: a key for caches."""
+        return self.name, self.states, self.cuts, self.descending
+
+    def state_at(self, number: float) -> int:
+        """The state that the cuts give a number."""
+        interval = bisect_right(self.cuts, number)
+        return len(self.cuts) - interval if self.descending else interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ A configuration is one state index for each parent. Arrays of them have the shap
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from bnlang.limits import MAX_TABLE_ENTRIES, MAX_TABLE_PARENTS
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+_Array = TypeVar("_Array", bound=NDArray[Any])
 
 ANY = -1  # `*` in a pattern
 
@@ -30,14 +31,32 @@ def configurations(parent_shape: tuple[int, ...]) -> Ints:
     return np.indices(parent_shape, dtype=np.int16).reshape(len(parent_shape), math.prod(parent_shape)).T
 
 
+def _read_only(array: _Array) -> _Array:
+    array.setflags(write=False)
+    return array
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
-    """The first row whose pattern matches a configuration applies to it."""
+class _Rows:
+    """The arrays are read-only, since whatever is computed from them is cached."""
 
     parent_shape: tuple[int, ...]
     patterns: Ints  # (rows, parents): a state index or ANY
     rows: Floats  # (rows, states), each summing to 1
     ess: Floats  # (rows,): inf where the numbers are exact
+
+    def __post_init__(self) -> None:
+        for array in (self.patterns, self.rows, self.ess):
+            _read_only(array)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Copies are built anew, as numpy would make their arrays writable."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Table(_Rows):
+    """The first row whose pattern matches a configuration applies to it."""
 
     @classmethod
     def from_dense(cls, dense: Floats, ess: Floats | float = math.inf) -> "Table":
@@ -50,7 +69,7 @@ class Table:
     def assignment(self) -> Ints:
         """The row that applies to each configuration, or -1 if none does; its shape is `parent_shape`."""
         if not self.parent_shape:
-            return np.array(0 if len(self.rows) else -1, np.int32)
+            return _read_only(np.array(0 if len(self.rows) else -1, np.int32))
         none = len(self.rows)
         first = np.full(self.parent_shape, none, np.int32)
         is_wild = (self.patterns == ANY).any(axis=1)
@@ -60,12 +79,12 @@ class Table:
             covered = first[tuple(slice(None) if state == ANY else state for state in self.patterns[row].tolist())]
             np.minimum(covered, row, out=covered)
         first[first == none] = -1
-        return first
+        return _read_only(first)
 
     @cached_property
     def dense(self) -> Floats:
         """The full table: the parents' axes in order, then the node's."""
-        return self.rows[self.assignment]
+        return _read_only(self.rows[self.assignment])
 
     def row_of(self, configs: Ints) -> Ints:
         return np.broadcast_to(self.assignment[tuple(configs.T)], len(configs))
@@ -75,16 +94,11 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class NoisyMax:
+class NoisyMax(_Rows):
     """Independent causes: the node takes the strongest of their effects. State 0 is the strongest.
 
     Each row is the effect of one cause alone. Its pattern names one state of one parent; the leak's is all ANY.
     """
-
-    parent_shape: tuple[int, ...]
-    patterns: Ints
-    rows: Floats
-    ess: Floats
 
     def active(self, configs: Ints) -> NDArray[np.bool_]:
         """(configurations, rows): whether each cause is present."""
@@ -105,7 +119,7 @@ class NoisyMax:
         states = self.rows.shape[1]
         if not fits_table(self.parent_shape, states):
             raise BnlangError(f"a noisy-max node with {len(self.parent_shape)} parents is too large for a full table")
-        return self.probabilities(configurations(self.parent_shape)).reshape(*self.parent_shape, states)
+        return _read_only(self.probabilities(configurations(self.parent_shape)).reshape(*self.parent_shape, states))
 
 
 Distribution = Table | NoisyMax

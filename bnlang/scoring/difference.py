@@ -6,7 +6,7 @@ Everything is matched by name, so order, layout and the way in which a table is 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -78,12 +78,16 @@ def _listed(kind: Kind, old: list[str], new: list[str]) -> list[Change]:
     return removed + [Change(kind, item, None, item) for item in new if item not in before]
 
 
+def _cuts(node: Node) -> list[Any]:
+    return [*node.cuts[::-1], "descending"] if node.descending else [*node.cuts]
+
+
 def _node_changes(old: Network, new: Network, name: str) -> Iterator[Change]:
     before, after = old[name], new[name]
     if set(before.states) != set(after.states) or (before.states != after.states and after.cuts):
         yield Change("states", spell(name), list(before.states), list(after.states), name)
-    if before.cuts != after.cuts:
-        yield Change("cuts", spell(name), list(before.cuts), list(after.cuts), name)
+    if (before.cuts, before.descending) != (after.cuts, after.descending):
+        yield Change("cuts", spell(name), _cuts(before), _cuts(after), name)
     order = _state_map(after, before)
     are_causes = isinstance(before.distribution, NoisyMax) and isinstance(after.distribution, NoisyMax)
     parents = tuple(dict.fromkeys(after.parents + before.parents))

@@ -53,12 +53,12 @@ def _state_order(ours: Node, theirs: Node) -> list[int] | None:
     size = len(ours.states)
     if size != len(theirs.states):
         return None
-    if ours.cuts and theirs.cuts:
-        return list(range(size)) if ours.cuts == theirs.cuts else None
     pairs = _pair(ours.states, theirs.states, lambda state: _SYNONYMS.get(fold(state), fold(state)))
-    left = set(range(size)) - set(pairs.values())
-    # Where all states but one match, the last can only mean "none of these".
-    return None if len(left) > 1 else [pairs[index] if index in pairs else min(left) for index in range(size)]
+    if ours.cuts and theirs.cuts:
+        order = list(range(size))[:: 1 if ours.descending == theirs.descending else -1]
+        names_agree = all(order[index] == their_index for index, their_index in pairs.items())
+        return order if ours.cuts == theirs.cuts and names_agree else None
+    return [pairs[index] for index in range(size)] if len(pairs) == size else None
 
 
 def _rewrite(other: Network, node: Node, names: dict[str, str], orders: dict[str, list[int]]) -> Node:

@@ -52,7 +52,7 @@ class OpinionSource:
         return squeeze(node) in self._names
 
     def view(self, network: Network) -> View:
-        key = [(node.name, node.states, node.cuts) for node in network.nodes.values()]
+        key = [node.domain for node in network.nodes.values()]
         latest = self._latest
         if latest is None or latest[0] != key:
             latest = self._latest = key, View(align(self.network, network))

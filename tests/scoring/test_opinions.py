@@ -123,6 +123,16 @@ def test_states_that_do_not_match_and_an_unrelated_net_are_reported():
     assert said(net(chain()), net(coin("Z", "", 0.5))) == [("untested",)]
 
 
+def gauge(states, chance, cuts=""):
+    return net(f"node A {{\nstates {states}\n{cuts}\ntable {{ {chance}, rest }}\n}}")
+
+
+@pytest.mark.parametrize(("states", "cuts"), [("normal, low", ""), ("raised, normal", "cuts 140")])
+def test_states_that_may_mean_something_else_are_not_compared(states, cuts):
+    (found,) = judged(gauge("normal, high", 0.7, "cuts 140"), gauge(states, 0.2, cuts))[0]
+    assert (found.rule, found.notes) == ("untested", (f"A has other states there: {states.replace(',', ' and')}",))
+
+
 ROOTS = coin("A", "", 0.5), coin("B", "", 0.5)
 POOLED = "node C {\nstates yes, no\nparents A, B\ntable {\nyes, yes: 0.9, 0.1\nelse: 0.2, 0.8\n}\n}"
 CAUSES = "node C {\nstates yes, no\nparents A, B\nnoisy-or {\nA = yes: %s\nB = yes: 0.5\nleak: 0.1\n}\n}"
