@@ -67,4 +67,4 @@ def _resolve(copy: WorkingCopy, name: str, cause: str, test: dict[str, float]) -
         + wording.share(counts[at, last], counts[at].sum())
         for at in (absent.argmin(), absent.argmax())
     )
-    return missing_link.finding(copy, cause, with_cause(copy.expert, source, copy.expert[name], cause), notes, test)
+    return missing_link.finding(copy, cause, missing_link.for_expert(copy, name, cause, with_cause), notes, test)

@@ -103,7 +103,9 @@ class WorkingCopy:
                 below[name] = bit.get(name, 0)
                 for child in network.children[name]:
                     below[name] |= below[child]
-                barred = sum(bit.get(other, 0) for other in {*network[name].parents, *biased.get(name, ())})
+                # A link that the expert has is not missing, even after a repair has removed it.
+                parents = {*network[name].parents, *self.expert[name].parents}
+                barred = sum(bit.get(other, 0) for other in {*parents, *biased.get(name, ())})
                 found[name] = everyone & ~below[name] & ~barred
             self._candidates = network, found
         return self._candidates[1]

@@ -18,7 +18,7 @@ Add the link, or overrule the finding:
 
 import math
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import itemgetter
@@ -32,9 +32,11 @@ from bnlang.audit.claims import SUPPORT, stratify
 from bnlang.audit.finding import Finding, Remark
 from bnlang.audit.relinking import can_add, with_link
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import Ints, Link, Node, Place
+from bnlang.model import Ints, Link, Network, Node, Place
 from bnlang.model.names import spell, spell_link
-from bnlang.sources.fitting import config_ess
+from bnlang.model.tables import fits_table
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.fitting import config_ess, with_parents
 from bnlang.stats.independence import GTest, screen
 from bnlang.stats.rows import distinct, misfit, price
 from bnlang.stats.tails import log_chi2_tail
@@ -161,9 +163,9 @@ def _resolve(copy: WorkingCopy, parent: str, child: str, test: GTest) -> Finding
     configs = source.family(child, node.parents)[0]
     if child in copy.tables:
         copy.excuse(child, _projected(copy, node, configs[_differs(test)]))
-    copy.repair(source.memo((RULE, node, parent), lambda: with_link(copy.network, source, node, parent)))
+    copy.repair(source.memo((with_link, node, parent), lambda: with_link(copy.network, source, node, parent)))
     own = copy.expert[child]
-    repair = source.memo((RULE, own, parent), lambda: with_link(copy.expert, source, own, parent))
+    repair = for_expert(copy, child, parent, with_link)
 
     residuals = (test.table - test.expected) / np.sqrt(np.maximum(test.expected, 1))
     stratum, state, high = map(int, np.unravel_index(residuals.argmax(), residuals.shape))
@@ -185,6 +187,19 @@ def _resolve(copy: WorkingCopy, parent: str, child: str, test: GTest) -> Finding
         tuple(sides),
         {"g": test.statistic, "df": test.df, "log_p": test.log_p, "cases": int(test.table.sum())},
     )
+
+
+def for_expert(
+    copy: WorkingCopy, child: str, parent: str, link: Callable[[Network, CaseSource, Node, str], Node]
+) -> Node:
+    """The expert's node with the one link that `link` has just added to the working copy."""
+    own, source = copy.expert[child], copy.source
+    if source.recorded.issuperset(own.parents):
+        return source.memo((link, own, parent), lambda: link(copy.expert, source, own, parent))
+    # An earlier repair removed the parent that has no column, and only the family without it can be counted.
+    linked, parents = copy.network[child], (*own.parents, parent)
+    is_small = fits_table(copy.expert.shape({*parents, *linked.parents}), len(own.states))
+    return with_parents(copy.expert, linked, parents) if is_small else linked
 
 
 def _projected(copy: WorkingCopy, node: Node, configs: Ints) -> NDArray[np.bool_]:
