@@ -61,7 +61,7 @@ def open_source(
     """Read a source, unless one of those known is still current. Raises BnlangError."""
     path = folder / declared.path
     if isinstance(declared, Opinion):
-        from bnlang.sources.opinion import OpinionSource
+        from bnlang.sources.opinion.source import OpinionSource
 
         key: Hashable = (declared, stamp(path))
         return (known or {}).get(key) or Opened(key, OpinionSource(declared.name, formats.read(path)))

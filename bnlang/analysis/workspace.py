@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bnlang import formats
 from bnlang.analysis import settings
-from bnlang.analysis.echoes import ABSENCES, audit_beside
+from bnlang.analysis.cascades import ABSENCES, audit_beside
 from bnlang.analysis.findings import diagnose, problem_findings, unreadable
 from bnlang.analysis.origins import Origins
 from bnlang.analysis.result import NOWHERE, SEVERITIES, Analysis

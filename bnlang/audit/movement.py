@@ -24,8 +24,10 @@ def moves(network: Network, finding: Finding, queries: Iterable[Query]) -> Moves
     """With the finding's repair alone. For a disputed column, when the queries speak of what the column records."""
     if any(node.name in network.ancestors(node.parents) for node in finding.repair):
         return {}  # the repair needs another one first
-    channels = finding.evidence.get("channels", {})
-    readings = {name: _reading(name, network[name].states, tuple(map(tuple, rows))) for name, rows in channels.items()}
+    confusions = finding.evidence.get("channels", {})
+    readings = {
+        name: _reading(name, network[name].states, tuple(map(tuple, rows))) for name, rows in confusions.items()
+    }
     changed = network.with_nodes(*finding.repair, *readings.values())
     reached = changed.descendants(node.name for node in finding.repair) | readings.keys()
 
@@ -66,5 +68,5 @@ def with_moves(network: Network, finding: Finding, moved: Moves, listed: list[As
 
 
 @lru_cache(256)
-def _reading(name: str, states: tuple[str, ...], channel: tuple[tuple[float, ...], ...]) -> Node:
-    return Node(f"\0{name} as recorded", states, (name,), Table.from_dense(np.array(channel)))
+def _reading(name: str, states: tuple[str, ...], confusion: tuple[tuple[float, ...], ...]) -> Node:
+    return Node(f"\0{name} as recorded", states, (name,), Table.from_dense(np.array(confusion)))

@@ -11,8 +11,8 @@ from bnlang.audit import wording
 from bnlang.audit.finding import Finding, Remark
 from bnlang.model import Floats, Link, Network, Node, Place
 from bnlang.model.names import spell, spell_link, spell_row
-from bnlang.sources.conditional import Conditional
-from bnlang.sources.opinion import View
+from bnlang.sources.opinion.conditional import Conditional
+from bnlang.sources.opinion.source import View
 from bnlang.wording import figures, listed, plural
 
 _SHOWN = 8
@@ -70,7 +70,7 @@ def table(
     )
 
 
-def echo(finding: Finding, common: str, first: Finding) -> Finding:
+def cascade(finding: Finding, common: str, first: Finding) -> Finding:
     note = f"this may have one cause with the dispute of {first.subject}, as both rest on {spell(common)}"
     related = (Remark("settle this first", first.place), *finding.related)
     return replace(finding, severity="info", notes=(note, *finding.notes), related=related)

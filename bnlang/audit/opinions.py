@@ -8,20 +8,20 @@ import numpy as np
 
 from bnlang.audit import opinion_findings as say
 from bnlang.audit.acceptance import covering
+from bnlang.audit.corroboration import corroborated
 from bnlang.audit.finding import Finding
 from bnlang.audit.opinion_findings import Gap
-from bnlang.audit.sides import with_sides
 from bnlang.inference import TooWideError
 from bnlang.model import Floats, Link, Network, Node, NoisyMax
 from bnlang.scoring.estimate import engine_of
-from bnlang.sources.conditional import Conditional, behind, frontier
 from bnlang.sources.fitting import with_parents
-from bnlang.sources.imitation import Revision, imitate
-from bnlang.sources.opinion import OpinionSource, connected
+from bnlang.sources.opinion.conditional import Conditional, behind, frontier
+from bnlang.sources.opinion.projection import Projection, project
+from bnlang.sources.opinion.source import OpinionSource, d_connected
 from bnlang.stats.proportions import log_p_of_gap
 from bnlang.stats.rows import FIRMEST_ESS, xlogy
 
-__all__ = ["judge", "with_sides"]
+__all__ = ["corroborated", "judge"]
 
 Size = Callable[[int, int], float]  # of a configuration and a state
 
@@ -74,9 +74,9 @@ class _Search:
     def _add_links(self, name: str, is_eligible: Callable[[str], bool]) -> None:
         while True:
             node, given = self.working[name], self._given(self.working[name])
-            candidates = set(filter(is_eligible, self.view.connected(name, given)))
+            candidates = set(filter(is_eligible, self.view.d_connected(name, given)))
             if candidates:
-                candidates -= connected(self.working, name, given)
+                candidates -= d_connected(self.working, name, given)
                 candidates -= self.working.descendants([name])
             effects = {
                 parent: self._effect(self._theirs(node, (*given, parent)), parent)
@@ -106,11 +106,11 @@ class _Search:
             self._dispute_table(node, ours, theirs, gaps)
 
     def _dispute_table(self, node: Node, ours: Conditional, theirs: Conditional, gaps: list[Gap]) -> None:
-        revision = Revision(ours, theirs)
+        projection = Projection(ours, theirs)
         by_acceptance: dict[int | None, dict[int, list[Gap]]] = {}
         for gap in gaps:
             states = dict(zip(ours.given, ours.configs[gap.config].tolist(), strict=True))
-            for row in revision.rows_behind(gap.config):
+            for row in projection.rows_behind(gap.config):
                 written = zip(node.parents, node.distribution.patterns[row].tolist(), strict=True)
                 pattern = [states.get(parent, state) for parent, state in written]
                 patterns = node.distribution.patterns[row].tolist(), pattern
@@ -121,12 +121,12 @@ class _Search:
             worst = {row: each[0] for row, each in rows.items()}
             configs = {row: [gap.config for gap in each] for row, each in rows.items()}
             finding = replace(
-                say.table(self.network, self.source, node, worst, revision.rows, revision.sizes, theirs),
-                repair=(revision.repair(configs, self.network.tolerance),),
+                say.table(self.network, self.source, node, worst, projection.rows, projection.sizes, theirs),
+                repair=(projection.repair(configs, self.network.tolerance),),
                 gain=_gain(theirs, ours.probability, [config for each in configs.values() for config in each]),
                 acceptance=acceptance,
             )
-            self.findings.append(finding if acceptance is not None else self._unless_echo(node, finding))
+            self.findings.append(finding if acceptance is not None else self._unless_cascade(node, finding))
         if self.working[node.name] is node:  # a full table can follow the opinion where the written rows cannot
             self.working = self.working.with_nodes(self._refitted(node.name, node.parents))
 
@@ -161,11 +161,11 @@ class _Search:
             self.findings.append(replace(found, repair=(repair,), acceptance=acceptance))
             self.working = self.working.with_nodes(replace(node, distribution=said))
 
-    def _unless_echo(self, node: Node, finding: Finding) -> Finding:
+    def _unless_cascade(self, node: Node, finding: Finding) -> Finding:
         """Two tables that rest on the same node, which the opinion lacks, may both differ because of that node."""
         lacking = set(behind(self.working, node.parents, self.view.shared)) - self.view.shared
         if common := lacking & self._doubted.keys():
-            return say.echo(finding, min(common), self._doubted[min(common)])
+            return say.cascade(finding, min(common), self._doubted[min(common)])
         self._doubted |= dict.fromkeys(lacking, finding)
         return finding
 
@@ -185,7 +185,7 @@ class _Search:
 
     def _refitted(self, name: str, parents: tuple[str, ...]) -> Node:
         node = with_parents(self.working, self.working[name], parents)
-        return imitate(self.working.with_nodes(node), node, self._theirs(node, self._given(node)))
+        return project(self.working.with_nodes(node), node, self._theirs(node, self._given(node)))
 
     def _is_idle(self, name: str, parent: str) -> bool:
         """Whether the parent makes no difference in the opinion, and none through the nodes that it lacks."""

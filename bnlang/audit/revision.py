@@ -47,14 +47,14 @@ def examine(distribution: Distribution, configs: Ints, counts: Floats, tolerance
 
 
 @dataclass(frozen=True)
-class Revision:
+class RevisedTable:
     distribution: Distribution
     rows: tuple[int, ...]  # the expert's rows that are disputed, worst first
     new_rows: int  # specific rows in front of the expert's
     gain: float
 
 
-def revise(distribution: Distribution, cells: Cells, log_level: float, tolerance: float) -> Revision:
+def revise(distribution: Distribution, cells: Cells, log_level: float, tolerance: float) -> RevisedTable:
     configs, counts = cells.configs, cells.counts[: len(cells.configs)]
     ess = config_ess(distribution, configs)
     before = misfit(counts, cells.theta[: len(configs)], ess)
@@ -71,7 +71,7 @@ def revise(distribution: Distribution, cells: Cells, log_level: float, tolerance
     naming = (len(rows) + new_rows - 1) * math.log(min(len(distribution.rows), len(configs)))
     cost = price(sizes, counts.shape[1] - 1).sum() * (1 + new_rows / len(rows)) + naming
     gain = (before - misfit(counts, revised.probabilities(configs), ess)).sum() - cost
-    return Revision(revised, tuple(rows), new_rows, float(gain))
+    return RevisedTable(revised, tuple(rows), new_rows, float(gain))
 
 
 def _revise_table(table: Table, cells: Cells, log_level: float, tolerance: float) -> Table:

@@ -24,9 +24,9 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
         found, repaired[source.name] = _against(network, source, network.alpha / len(sources), progress)
         findings += found
     if len(sources) > 1:
-        from bnlang.audit.opinions import with_sides
+        from bnlang.audit.opinions import corroborated
 
-        findings = with_sides(network, findings, sources)
+        findings = corroborated(network, findings, sources)
     findings += stale_accept.findings(network, repaired, list(findings))
     findings.sort(key=lambda found: (_SEVERITIES.index(found.severity), -found.evidence.get("moves", 0), -found.gain))
     reported = tuple(finding for finding in findings if finding.acceptance is None)
@@ -52,7 +52,7 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
         ]
     else:
         from bnlang.audit import opinions
-        from bnlang.sources.opinion import OpinionSource
+        from bnlang.sources.opinion.source import OpinionSource
 
         assert isinstance(source, OpinionSource)
         causes, repaired = opinions.judge(network, source, alpha * (1 - QUERY_SHARE))

@@ -38,7 +38,7 @@ def _disputes(copy: WorkingCopy) -> list[Dispute]:
     found += [*links, *causes.disputes(copy, links)]
     best = max(found, key=lambda dispute: dispute.gain, default=None)
     if copy.inferred and (best is None or best.rule == missing_link.RULE):
-        from bnlang.audit.inferred import families
+        from bnlang.audit.incomplete import families
 
         # A link into a family that cannot be counted may show in the counts as its reverse.
         found += [dispute for dispute in families.disputes(copy) if best is None or dispute.rule == best.rule]

@@ -7,10 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from bnlang.data.batch import Batch, resized
-from bnlang.data.bundling import Bundle, bundles
+from bnlang.data.batched_counts import FamilyGroup, group_families
 from bnlang.data.coding import LABEL, Coder
-from bnlang.data.counting import Crossed, FamilyCounts, add_counts, as_cases, count_bundle, locate, margin, rows_of
-from bnlang.data.crossing import Indicators, Positions
+from bnlang.data.contingency import Indicators, Positions
+from bnlang.data.counting import (
+    Crossed,
+    FamilyCounts,
+    add_counts,
+    as_cases,
+    count_group,
+    locate,
+    marginal_counts,
+    rows_of,
+)
 from bnlang.data.fingerprint import fingerprint, new_lines
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
@@ -102,14 +111,14 @@ class Cases:
             if key not in self._families
         }
         new, done = list(found), 0
-        bundled = self._bundles(new)
+        grouped = self._family_groups(new)
         for batch in self.batches() if found else ():
-            spread = in_threads if len(batch) > 2**17 and len(bundled) > 1 else map
-            counted = spread(partial(count_bundle, batch, families=new, sizes=self.sizes), bundled)
+            spread = in_threads if len(batch) > 2**17 and len(grouped) > 1 else map
+            counted = spread(partial(count_group, batch, families=new, sizes=self.sizes), grouped)
             cases = batch.count()
-            for index, (bundle, results) in enumerate(zip(bundled, counted, strict=True)):
-                progress("counting", (done + cases * index / len(bundled)) / self.total)
-                for member, counts in zip(bundle.members, results, strict=True):
+            for index, (family_group, results) in enumerate(zip(grouped, counted, strict=True)):
+                progress("counting", (done + cases * index / len(grouped)) / self.total)
+                for member, counts in zip(family_group.members, results, strict=True):
                     found[new[member]] = add_counts(found[new[member]], counts)
             done += cases
         self._families |= found
@@ -127,25 +136,25 @@ class Cases:
         for batch, indicators in zip(new, spread(partial(Indicators, spans=self._spans), new), strict=True):
             progress("counting", 0.0)
             self._indicators[batch] = indicators
-        bundled = self._bundles([(*parents, child) for child, parents, _ in requests])
-        for index, answers in enumerate(spread(partial(self._cross_in_memory, requests), bundled)):
+        grouped = self._family_groups([(*parents, child) for child, parents, _ in requests])
+        for index, answers in enumerate(spread(partial(self._cross_in_memory, requests), grouped)):
             for answer in answers:
-                progress("counting", index / len(bundled))
+                progress("counting", index / len(grouped))
                 yield answer
 
-    def _bundles(self, families: Sequence[Sequence[str]]) -> list[Bundle]:
-        return bundles(families, self._spans, min(self._rows, self._batch_size))
+    def _family_groups(self, families: Sequence[Sequence[str]]) -> list[FamilyGroup]:
+        return group_families(families, self._spans, min(self._rows, self._batch_size))
 
-    def _cross_in_memory(self, requests: Sequence[Request], bundle: Bundle) -> list[Answer]:
-        answers = [self._blank(requests[member]) for member in bundle.members]
+    def _cross_in_memory(self, requests: Sequence[Request], family_group: FamilyGroup) -> list[Answer]:
+        answers = [self._blank(requests[member]) for member in family_group.members]
         for batch, indicators in self._indicators.items():
-            self._add(batch, indicators, (bundle, answers))
+            self._add(batch, indicators, (family_group, answers))
         return answers
 
     def _cross_in_one_pass(self, requests: Sequence[Request], progress: Progress) -> list[Answer]:
         answers = [self._blank(request) for request in requests]
-        bundled = self._bundles([(*parents, child) for child, parents, _ in requests])
-        jobs = [(bundle, [answers[member] for member in bundle.members]) for bundle in bundled]
+        grouped = self._family_groups([(*parents, child) for child, parents, _ in requests])
+        jobs = [(family_group, [answers[member] for member in family_group.members]) for family_group in grouped]
         done = 0
         for batch in self.batches():
             for _ in in_threads(partial(self._add, batch, Indicators(batch, self._spans)), jobs):
@@ -172,20 +181,20 @@ class Cases:
         _, offsets = self._positions.of(others)
         return request, Crossed(family, np.zeros((*family.counts.shape, offsets[-1]), np.int64), offsets)
 
-    def _add(self, batch: Batch, indicators: Indicators, job: tuple[Bundle, list[Answer]]) -> None:
+    def _add(self, batch: Batch, indicators: Indicators, job: tuple[FamilyGroup, list[Answer]]) -> None:
         give_way()
-        bundle, answers = job
+        family_group, answers = job
         is_shared = len(answers) > 1
         if not (answers := [answer for answer in answers if answer[1].counts.size]):
             return
-        cells = locate(batch, list(bundle.nodes), bundle.nodes if is_shared else self.sizes)
+        cells = locate(batch, list(family_group.nodes), family_group.nodes if is_shared else self.sizes)
         joint = indicators.cross(cells)
         for (child, parents, others), crossed in answers:
             give_way()
             own, counts = cells, joint.take(self._positions.of(others)[0], axis=1)
             if is_shared:
-                own = locate(as_cases(cells, bundle), (*parents, child), self.sizes)
-                counts = margin(own, counts)
+                own = locate(as_cases(cells, family_group), (*parents, child), self.sizes)
+                counts = marginal_counts(own, counts)
             crossed.counts[rows_of(crossed.family, own.states[:, :-1]), own.states[:, -1]] += counts
 
     def where(self, pattern: Mapping[str, int]) -> int | None:

@@ -13,8 +13,8 @@ from bnlang.data.layout import is_total
 from bnlang.data.problems import Problem, show
 from bnlang.data.spelling import fold
 from bnlang.data.states import StateReader
-from bnlang.data.strays import Strays
-from bnlang.data.table import Chunk, Table
+from bnlang.data.table import Chunk, TextTable
+from bnlang.data.unmatched import UnmatchedValues
 from bnlang.data.weights import WeightReader
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_SLICES
@@ -34,7 +34,7 @@ class Labels(NamedTuple):
 
 
 class Coder:
-    def __init__(self, table: Table, source: DataSource, network: Network) -> None:
+    def __init__(self, table: TextTable, source: DataSource, network: Network) -> None:
         self.table, self._source = table, source
         self._header = header = Header(table.header)
         self._weight = None if source.weight is None else header.require(source.weight, "the `weight`")
@@ -61,7 +61,7 @@ class Coder:
         ]
         self._columns = {*reserved, *self.bound.values(), *(index for _, index in self._conditions)}
         self._unmet = {(ignore.column or "", value) for ignore, _ in self._conditions for value in ignore.values}
-        self._strays: dict[str, Strays] = {}
+        self._unmatched: dict[str, UnmatchedValues] = {}
         self._is_surveyed = False
         explained = {*self._matched, *ignored, *(problem.node for problem in self._problems)}
         explained |= {node for problem in self._problems for node in problem.evidence.get("rivals", ())}
@@ -95,8 +95,8 @@ class Coder:
         self._is_surveyed = True
 
     def problems(self) -> tuple[Problem, ...]:
-        strays = (self._strays[node] for node in self.bound if node in self._strays)
-        found = [*self._problems, *(problem for values in strays for problem in values.problems(self.table.unit))]
+        unmatched = (self._unmatched[node] for node in self.bound if node in self._unmatched)
+        found = [*self._problems, *(problem for values in unmatched for problem in values.problems(self.table.unit))]
         for column, value in sorted(self._unmet):
             message = f"no case has {show(value)} in column {show(column)}, so `ignore` sets nothing aside for it"
             found.append(
@@ -150,8 +150,10 @@ class Coder:
                 rows = np.flatnonzero(codes == reader.unmatched)
                 codes[rows] = reader.missing
                 if not self._is_surveyed:
-                    strays = self._strays.setdefault(node, Strays(node, self.table.header[index], reader))
-                    strays.add(cells.values, cells.indices[rows], chunk.lines[rows])
+                    unmatched = self._unmatched.setdefault(
+                        node, UnmatchedValues(node, self.table.header[index], reader)
+                    )
+                    unmatched.add(cells.values, cells.indices[rows], chunk.lines[rows])
         return columns
 
     def _holds(self, ignore: Ignore, index: int, chunk: Chunk) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.data.batch import Batch
-from bnlang.data.bundling import Bundle
+from bnlang.data.batched_counts import FamilyGroup
 from bnlang.model import Ints
 from bnlang.model.ranks import rank
 
@@ -78,22 +78,22 @@ def count_family(batch: Batch, family: Sequence[str], sizes: Mapping[str, int]) 
     return FamilyCounts(parents[is_first], counts)
 
 
-def count_bundle(
-    batch: Batch, bundle: Bundle, families: Sequence[Sequence[str]], sizes: Mapping[str, int]
+def count_group(
+    batch: Batch, family_group: FamilyGroup, families: Sequence[Sequence[str]], sizes: Mapping[str, int]
 ) -> list[FamilyCounts]:
-    """The counts of each of the bundle's members."""
-    if len(bundle.members) > 1:
-        cells = locate(batch, list(bundle.nodes), bundle.nodes)
-        batch = as_cases(cells, bundle, _totals(batch, cells))
-    return [count_family(batch, families[member], sizes) for member in bundle.members]
+    """The counts of each of the group's members."""
+    if len(family_group.members) > 1:
+        cells = locate(batch, list(family_group.nodes), family_group.nodes)
+        batch = as_cases(cells, family_group, _totals(batch, cells))
+    return [count_family(batch, families[member], sizes) for member in family_group.members]
 
 
-def as_cases(cells: Cells, bundle: Bundle, weights: Ints | None = None) -> Batch:
+def as_cases(cells: Cells, family_group: FamilyGroup, weights: Ints | None = None) -> Batch:
     """One case for each occupied cell of a joint table."""
-    return Batch(dict(zip(bundle.nodes, cells.states.T, strict=True)), weights, cells.occupied)
+    return Batch(dict(zip(family_group.nodes, cells.states.T, strict=True)), weights, cells.occupied)
 
 
-def margin(cells: Cells, rows: Ints) -> Ints:
+def marginal_counts(cells: Cells, rows: Ints) -> Ints:
     """For each occupied cell, the sum of the rows of its cases."""
     sizes = cells.sizes[cells.occupied]
     return np.add.reduceat(rows[np.argsort(cells.ids, kind="stable")[: sizes.sum()]], np.cumsum(sizes) - sizes)

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.data.spelling import fold
-from bnlang.data.table import Table
+from bnlang.data.table import TextTable
 from bnlang.model import Ints
 
 Hashes = NDArray[np.uint64]
 
 
-def fingerprint(table: Table) -> str:
+def fingerprint(table: TextTable) -> str:
     """The same for the same cells in any order of rows and columns, whatever the net makes of them."""
     return f"{sum(int(hashes.sum()) for hashes, _ in _hashed(table)) % 2**64:016x}"
 
 
-def new_lines(table: Table, known: Collection[str]) -> range | None:
+def new_lines(table: TextTable, known: Collection[str]) -> range | None:
     """The lines between the known cases with which the table begins and ends, or None if it does neither."""
     hashes, lines = (np.concatenate(parts) for parts in zip(*_hashed(table), strict=True))
     unused = {int(mark, 16) for mark in known if re.fullmatch("[0-9a-f]{16}", mark)}
@@ -39,7 +39,7 @@ def _skip(hashes: Hashes, unused: set[int]) -> int:
     return done
 
 
-def _hashed(table: Table) -> Iterator[tuple[Hashes, Ints]]:
+def _hashed(table: TextTable) -> Iterator[tuple[Hashes, Ints]]:
     named = [index for index, name in enumerate(table.header) if name.strip()]
     for chunk in table.scan(named):
         rows = np.zeros(len(chunk.lines), np.uint64)

@@ -11,7 +11,7 @@ from bnlang.data.coding import Coder
 from bnlang.data.columns import Header
 from bnlang.data.problems import Problem, show
 from bnlang.data.spelling import squeeze
-from bnlang.data.table import Table
+from bnlang.data.table import TextTable
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_COLUMNS
 from bnlang.model import DataSource, Ints, Network
@@ -77,7 +77,7 @@ def frame_codes(network: Network, frame: object) -> tuple[int, dict[str, Ints]]:
     return (sum(map(len, batches)), dict(join(batches).columns)) if batches else (0, {})
 
 
-def open_table(source: DataSource, nodes: Iterable[str], folder: Path, frame: object = None) -> Table:
+def open_table(source: DataSource, nodes: Iterable[str], folder: Path, frame: object = None) -> TextTable:
     """Each kind of table has its own library, which is imported only for it."""
     if frame is not None:
         from bnlang.data.frames import Frame
@@ -90,7 +90,7 @@ def open_table(source: DataSource, nodes: Iterable[str], folder: Path, frame: ob
     except OSError as error:
         raise BnlangError(f"cannot be read: {error.strerror}", path=path) from error
     names = {squeeze(name) for name in (*nodes, *(binding.column for binding in source.columns))}
-    table: Table
+    table: TextTable
     if path.suffix.lower() in OTHER_WORKBOOKS:
         raise BnlangError("this kind of workbook is not read: save it as .xlsx or CSV", path=path)
     if path.suffix.lower() in WORKBOOKS:

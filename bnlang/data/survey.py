@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bnlang.data.table import Cells, Table
+from bnlang.data.table import Cells, TextTable
 from bnlang.errors import BnlangError
 from bnlang.progress import Progress
 
@@ -27,7 +27,7 @@ class Column:
         return self.name.strip().casefold() in COUNT_NAMES and all(v.strip().isdecimal() for v in self.sample.values)
 
 
-def survey(table: Table, progress: Progress) -> list[Column]:
+def survey(table: TextTable, progress: Progress) -> list[Column]:
     indices: Sequence[int] = range(len(table.header))
     rng = np.random.default_rng(0)
     size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(indices))

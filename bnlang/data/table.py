@@ -60,7 +60,7 @@ class Version:
         return status.st_mtime_ns, status.st_size
 
 
-class Table(Protocol):
+class TextTable(Protocol):
     path: Path | None
     header: tuple[str, ...]
     unit: str  # what a position counts: "line" or "row"

@@ -24,10 +24,10 @@ MOSTLY = 0.4  # of the nodes that lead to a column
 COST_ALONE = 10_000  # for each table, the entries that a batch gets through while one case is planned and run
 COST_OF_GROUP = 250_000  # the same, while another group of cases is planned and started
 
-Planning = Callable[["Batch"], list[Plan]]
+Planning = Callable[["EvidenceBatch"], list[Plan]]
 
 
-class Batch:
+class EvidenceBatch:
     """Columns of codes. A complete column is sliced out of the tables; one with gaps is a likelihood of 0s and 1s."""
 
     def __init__(self, factors: Factors, columns: Mapping[str, Ints], unsliced: str = "") -> None:
@@ -50,10 +50,10 @@ class Batch:
         cells = {variable: int(codes[case]) for variable, codes in self.codes.items()}
         return {graph.owner[variable]: code for variable, code in cells.items() if code < graph.size[variable]}
 
-    def part(self, cases: Ints, variables: Iterable[str]) -> "Batch":
+    def part(self, cases: Ints, variables: Iterable[str]) -> "EvidenceBatch":
         owner = self.factors.graph.owner
         columns = {owner[variable]: self.codes[variable][cases] for variable in variables if variable in self.codes}
-        return Batch(self.factors, columns, self._unsliced)
+        return EvidenceBatch(self.factors, columns, self._unsliced)
 
     def is_mostly_observed(self) -> bool:
         """Whether there are gaps, yet so few that in each case they seldom touch."""
@@ -75,7 +75,7 @@ class Batch:
         needed = needed or sum(len(plan.tables) for plan in plans)
         return sum(plan.program.cost for plan in plans) <= COST_ALONE * needed
 
-    def groups(self, planning: Planning) -> Iterator[tuple[Ints, "Batch", list[Plan]]]:
+    def groups(self, planning: Planning) -> Iterator[tuple[Ints, "EvidenceBatch", list[Plan]]]:
         """The cases, their batch and its plans. Setting apart the gaps of a costly column lets the rest slice it."""
         pending = [(np.arange(self.cases), self)]
         while pending:
@@ -91,8 +91,8 @@ class Batch:
 
     def _pivot(self, plans: list[Plan]) -> str | None:
         """The column with gaps whose slicing would save most, if that pays for another plan."""
-        price = COST_OF_GROUP * sum(len(plan.tables) for plan in plans)
-        if not self.soft or sum(plan.program.cost for plan in plans) * self.cases <= price:
+        overhead = COST_OF_GROUP * sum(len(plan.tables) for plan in plans)
+        if not self.soft or sum(plan.program.cost for plan in plans) * self.cases <= overhead:
             return None
         spanned = Counter[str]()
         for plan in plans:
@@ -103,10 +103,10 @@ class Batch:
         savings = {
             variable: spanned[variable] * (1 - 1 / size[variable]) * (1 - self.gaps(variable).mean())
             for variable in self.soft
-            if variable not in self._unsliced and spanned[variable] > price
+            if variable not in self._unsliced and spanned[variable] > overhead
         }
         return max(
-            (variable for variable in savings if savings[variable] > price), key=savings.__getitem__, default=None
+            (variable for variable in savings if savings[variable] > overhead), key=savings.__getitem__, default=None
         )
 
     def one_by_one(self, answer: Callable[[int], Floats | float]) -> Floats:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.inference.batches import Batch
+from bnlang.inference.batches import EvidenceBatch
 from bnlang.inference.factors import Factors
 from bnlang.model import Floats, Ints
 
@@ -22,7 +22,7 @@ NOISE = 3.0  # in the scores of later rounds, so that they try something else
 Marks = dict[str, NDArray[np.bool_]]  # some of the cases, for each of some variables
 
 
-def unproven(batch: Batch) -> Iterator[tuple[int, str]]:
+def unproven(batch: EvidenceBatch) -> Iterator[tuple[int, str]]:
     """In order, the cases that could not be filled in, each with the tables around which it is in doubt."""
     factors, graph = batch.factors, batch.factors.graph
     tables = sorted(table for table in graph.ancestors("".join(batch.codes)) if not all(factors.safe_states(table)))

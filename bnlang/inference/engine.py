@@ -8,18 +8,18 @@ import numpy as np
 
 from bnlang.errors import BnlangError
 from bnlang.inference import neighbourhoods
-from bnlang.inference.batches import TRUSTED, Batch
+from bnlang.inference.batches import TRUSTED, EvidenceBatch
 from bnlang.inference.completion import unproven
+from bnlang.inference.components import MissingComponents
 from bnlang.inference.contraction import contract_logs, log
 from bnlang.inference.errors import ImpossibleEvidenceError, TooWideError
 from bnlang.inference.explanation import maximise
 from bnlang.inference.factors import Evidence, Factors
 from bnlang.inference.graph import FEW_ROOTS, outline
 from bnlang.inference.intervals import Gradient
-from bnlang.inference.islands import Islands
 from bnlang.inference.messages import Messages
 from bnlang.inference.planner import SWITCH, Plan, Planner, planner_for
-from bnlang.inference.witnesses import Witnesses
+from bnlang.inference.possibility import PossibleCases
 from bnlang.limits import MAX_INFERENCE_ENTRIES
 from bnlang.model import Floats, Ints, Network, Query, Term
 from bnlang.model.names import spell
@@ -27,7 +27,7 @@ from bnlang.model.names import spell
 Observations = Mapping[str, int | Floats]  # a state's index, or a likelihood for each state
 Columns = Mapping[str, Ints]  # the code len(states) means missing
 
-NARROW = 300  # entries for each table, below which a pass over the whole net beats even finding the islands
+NARROW = 300  # entries for each table, below which a pass over the whole net beats even finding the components
 TYPICAL_BATCH = 1000  # distinct cases
 ONE_PASS_ENTRIES = 2**24  # past this, pruned queries one node at a time beat a pass over the whole net
 
@@ -115,7 +115,7 @@ class Engine:
         found = {}
         for plan in plans:
             if plan.program.cost <= ONE_PASS_ENTRIES:
-                _, beliefs = Batch(self._factors, {}).beliefs(plan, range(len(plan.tables)))
+                _, beliefs = EvidenceBatch(self._factors, {}).beliefs(plan, range(len(plan.tables)))
                 for variable, belief in zip(plan.tables, beliefs, strict=True):
                     found[variable] = belief.reshape(-1, self._graph.size[variable]).sum(axis=0)
         return {
@@ -126,13 +126,13 @@ class Engine:
     def posteriors(self, target: str, columns: Columns) -> Floats:
         """(cases, states): P(target | each case's observed cells). An impossible case raises."""
         keep = self._graph.variable[target]
-        batch = Batch(self._factors, columns, unsliced=keep)
+        batch = EvidenceBatch(self._factors, columns, unsliced=keep)
         if not batch.cases:
             return np.empty((0, self._graph.size[keep]))
         if batch.is_mostly_observed():
             return self._local_posteriors(keep, batch)
 
-        def planning(group: Batch) -> list[Plan]:
+        def planning(group: EvidenceBatch) -> list[Plan]:
             main = self._batch_planner.joint(keep, keep, group.hard, group.soft)
             outside = sorted(group.codes.keys() - main.tables)
             doubtful = [variable for variable in outside if not all(self._factors.safe_states(variable))]
@@ -154,7 +154,7 @@ class Engine:
             raise self._impossible(batch.observations(case), case)
         return shares
 
-    def _local_posteriors(self, keep: str, batch: Batch) -> Floats:
+    def _local_posteriors(self, keep: str, batch: EvidenceBatch) -> Floats:
         """Show that each case is possible, then answer it from the few tables that bear on the target."""
         for case, tables in unproven(batch):
             known = self._evidence(observations := batch.observations(case))
@@ -169,13 +169,13 @@ class Engine:
 
     def log_likelihoods(self, columns: Columns) -> Floats:
         """(cases,): ln P(each case's observed cells), which is -inf for an impossible case."""
-        batch = Batch(self._factors, columns)
+        batch = EvidenceBatch(self._factors, columns)
 
         def alone(case: int) -> float:
             known = self._evidence(batch.observations(case))
             return self._log_total(known, "".join(known.hard))
 
-        def planning(group: Batch) -> list[Plan]:
+        def planning(group: EvidenceBatch) -> list[Plan]:
             return self._batch_planner.parts(group.hard + group.soft, "", group.hard, group.soft)
 
         if not batch.is_worthwhile(planning):
@@ -194,7 +194,7 @@ class Engine:
 
     def expectations(self, columns: Columns, nodes: Iterable[str]) -> tuple[Floats, dict[str, Floats]]:
         """A step of EM in one pass: the part of `log_likelihoods` that these tables affect, and `family_posteriors`."""
-        batch = Batch(self._factors, columns)
+        batch = EvidenceBatch(self._factors, columns)
         families = self._families(nodes)
         shapes = {
             variable: (batch.cases, *map(self._graph.size.__getitem__, family)) for variable, family in families.items()
@@ -213,25 +213,25 @@ class Engine:
                     found[variable][cases] = group.spread(families[variable], belief)
         return logs, {self._graph.owner[variable]: found[variable] for variable in families}
 
-    def islands(self, columns: Columns, nodes: Iterable[str]) -> Islands | None:
-        """The cases' gaps, if they are quicker taken an island at a time than through `family_posteriors`."""
-        batch, families = Batch(self._factors, columns), self._families(nodes)
+    def components(self, columns: Columns, nodes: Iterable[str]) -> MissingComponents | None:
+        """The cases' gaps, if they are quicker taken a component at a time than through `family_posteriors`."""
+        batch, families = EvidenceBatch(self._factors, columns), self._families(nodes)
         if not batch.is_mostly_observed():
             return None
         try:
             plans = self._planner.parts("".join(self._graph.family), "", batch.hard, batch.soft)
         except TooWideError:
-            return Islands(batch, self._planner, families)
+            return MissingComponents(batch, self._planner, families)
         cost = sum(plan.program.cost for plan in plans)
         if cost < NARROW * len(self._graph.family):
             return None
-        found = Islands(batch, self._planner, families)
+        found = MissingComponents(batch, self._planner, families)
         return found if found.cost < cost * batch.cases else None
 
     def cost(self, columns: Columns, nodes: Iterable[str]) -> int:
         """The entries that `family_posteriors` spans for each case of one group, or the size at which it is refused."""
         try:
-            plans = self._family_plans(Batch(self._factors, columns), self._families(nodes))
+            plans = self._family_plans(EvidenceBatch(self._factors, columns), self._families(nodes))
         except TooWideError as refusal:
             return refusal.entries
         return sum(plan.program.cost for plan in plans)
@@ -243,7 +243,7 @@ class Engine:
     def _families(self, nodes: Iterable[str]) -> dict[str, str]:
         return {self._graph.variable[name]: self._graph.variables(self.network[name].family) for name in nodes}
 
-    def _family_plans(self, batch: Batch, families: Mapping[str, str]) -> list[Plan]:
+    def _family_plans(self, batch: EvidenceBatch, families: Mapping[str, str]) -> list[Plan]:
         # No table spans a noisy-max node's family, so a factor of ones stands in for it.
         extras = tuple(family for variable, family in families.items() if variable in self._graph.chain)
         return self._batch_planner.parts("".join(families), batch.hard + batch.soft, batch.hard, batch.soft, extras)
@@ -302,13 +302,13 @@ class Engine:
             return True
         starts = roots = "".join(sorted(doubtful))
         if len(doubtful) <= FEW_ROOTS:
-            unproven = self._witnesses.unseen(hard).union(soft)
+            unproven = self._possible_cases.unseen(hard).union(soft)
             starts = "".join([variable for variable in roots if not unproven.isdisjoint(lineage(variable))])
         return not starts or self._log_total(known, starts, roots) > -math.inf
 
     @cached_property
-    def _witnesses(self) -> Witnesses:
-        return Witnesses(self._factors)
+    def _possible_cases(self) -> PossibleCases:
+        return PossibleCases(self._factors)
 
     def _impossible(self, observations: Observations, case: int | None = None) -> ImpossibleEvidenceError:
         """Drop ever smaller runs of the evidence while it stays impossible; what is left is the conflict."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.inference.batches import COST_ALONE, Batch
+from bnlang.inference.batches import COST_ALONE, EvidenceBatch
 from bnlang.inference.planner import Plan, Planner
 from bnlang.model import Floats, Ints
 
@@ -27,7 +27,9 @@ class Ring(NamedTuple):
     needed: float  # tables, in the average case
 
 
-def posteriors(batch: Batch, target: str, planner: Planner, alone: Callable[[dict[str, int]], Floats]) -> Floats:
+def posteriors(
+    batch: EvidenceBatch, target: str, planner: Planner, alone: Callable[[dict[str, int]], Floats]
+) -> Floats:
     """(cases, states), for cases that are known to be possible. `alone` answers one case."""
     shares = np.empty((batch.cases, planner.size[target]))
     for ring in _rings(batch, target):
@@ -37,10 +39,10 @@ def posteriors(batch: Batch, target: str, planner: Planner, alone: Callable[[dic
 
 
 def _answer(
-    ring: Ring, batch: Batch, target: str, planner: Planner, alone: Callable[[dict[str, int]], Floats]
+    ring: Ring, batch: EvidenceBatch, target: str, planner: Planner, alone: Callable[[dict[str, int]], Floats]
 ) -> Floats:
     @cache
-    def planning(group: Batch) -> list[Plan]:
+    def planning(group: EvidenceBatch) -> list[Plan]:
         stake = PLANNING_SHARE * group.cases * ring.needed * COST_ALONE
         return [planner.region(ring.tables, target, group.hard, group.soft, stake=stake)]
 
@@ -52,7 +54,7 @@ def _answer(
     return shares
 
 
-def _rings(batch: Batch, target: str) -> Iterator[Ring]:
+def _rings(batch: EvidenceBatch, target: str) -> Iterator[Ring]:
     """Each case in the first ring that serves it. The tables that most cases need come first."""
     bearing = _bearing(batch, target)
     tables = sorted(bearing, key=lambda table: (-bearing[table].bit_count(), table))
@@ -67,7 +69,7 @@ def _rings(batch: Batch, target: str) -> Iterator[Ring]:
         left, count = left & ~served, int(GROWTH * count) + 1
 
 
-def _bearing(batch: Batch, target: str) -> dict[str, int]:
+def _bearing(batch: EvidenceBatch, target: str) -> dict[str, int]:
     """For each table, the cases in which it bears on the target."""
     graph, everyone = batch.factors.graph, 2**batch.cases - 1
     observed = dict.fromkeys(graph.order, 0)

@@ -59,7 +59,7 @@ def predictors(network: Network, source: CaseSource, node: str) -> list[str]:
     """
     queries = (query for block in network.query_sets for query in block.queries if node in dict(query.targets))
     given = {node, *(term.node for query in queries for term in query.evidence)}
-    given = given.union(*(source.drivers.get(name, ()) for name in given))
+    given = given.union(*(source.missingness_predictors.get(name, ()) for name in given))
     return [name for name in network.nodes if name in given and name != node and source.covers(name)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from bnlang.data import Batch
-from bnlang.inference.islands import Islands
+from bnlang.inference.components import MissingComponents
 from bnlang.model import Floats, Network
 from bnlang.scoring.estimate import engine_of
 
@@ -34,9 +34,9 @@ class Expectation:
         self._recorded = {name: codes < len(network[name].states) for name, codes in batch.columns.items()}
         full = {name for name, marks in self._recorded.items() if marks.all()}
         incomplete = [name for name in tables if not full.issuperset(network[name].family)]
-        if islands := engine_of(network).islands(batch.columns, incomplete):
-            self.logs = islands.mainland()  # the log-likelihood of each case
-            self._add_islands(islands)
+        if components := engine_of(network).components(batch.columns, incomplete):
+            self.logs = components.observed_logs()  # the log-likelihood of each case
+            self._add_components(components)
             self._add_complete(list(tables))
         else:
             self.logs = engine_of(network).log_likelihoods(batch.columns)
@@ -66,18 +66,18 @@ class Expectation:
                 self.counts[name] += self.weights[cases] @ chances
                 self.sums[cases] += chances @ self._tables[name]
 
-    def _add_islands(self, islands: Islands) -> None:
+    def _add_components(self, components: MissingComponents) -> None:
         is_counted = np.isfinite(self.logs)
-        for index, (cases, logs, families) in enumerate(islands):
-            self._tick(index / len(islands))
+        for index, (cases, logs, families) in enumerate(components):
+            self._tick(index / len(components))
             self.logs[cases] += logs
             weights = self.weights[cases] * is_counted[cases]
             for name, (places, chances) in families.items():
                 np.add.at(self.counts[name], places.ravel(), (chances * weights).ravel())
                 self.sums[cases] += (chances * self._tables[name][places]).sum(axis=0)
-        if not np.isfinite(self.logs[is_counted]).all():  # one island ruled out a case that others had counted
+        if not np.isfinite(self.logs[is_counted]).all():  # one component ruled out a case that others had counted
             for counts in self.counts.values():
                 counts[:] = 0
             self.sums[:] = 0
-            self.logs = np.where(np.isfinite(self.logs), islands.mainland(), -np.inf)
-            self._add_islands(islands)
+            self.logs = np.where(np.isfinite(self.logs), components.observed_logs(), -np.inf)
+            self._add_components(components)

@@ -156,7 +156,9 @@ class CaseWitness(Witness):
             anchored = estimate(self.anchored, query) or stated
             tests = [max(tests[0], _test(stated, anchored.probability, min(said.size, anchored.size), tolerance))]
         counted = self.frequency(query)
-        if counted and self.source.drivers.keys().isdisjoint(query.nodes):  # else its cases are no fair sample
+        if counted and self.source.missingness_predictors.keys().isdisjoint(
+            query.nodes
+        ):  # else its cases are no fair sample
             tests.append(_test(stated, counted.share, counted.cases, tolerance))
         best = min(tests)
         return Test(min(best.log_p + math.log(len(tests)), 0.0), best.probability)
@@ -164,7 +166,7 @@ class CaseWitness(Witness):
 
 def witness(network: Network, source: Source) -> Witness:
     from bnlang.sources.cases import CaseSource
-    from bnlang.sources.opinion import OpinionSource
+    from bnlang.sources.opinion.source import OpinionSource
 
     if isinstance(source, OpinionSource):
         view = source.view(network)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bnlang.data.spelling import COLUMN_SPELLINGS, fold
 from bnlang.model import ANY, Network, Node, NoisyMax
-from bnlang.sources.imitation import as_table
+from bnlang.sources.opinion.projection import as_table
 
 _SYNONYMS = dict.fromkeys(("true", "y", "present"), "yes") | dict.fromkeys(("false", "n", "absent"), "no")
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from bnlang.model import Floats, Ints, Network, Node, Table
 from bnlang.sources.fitting import config_weights, fit_rows, row_counts, with_parents
+from bnlang.sources.incomplete.missingness import biased_columns, find_predictors
 from bnlang.sources.memo import Memo
-from bnlang.sources.missingness import biased_columns, find_drivers
 from bnlang.sources.patterns import Patterns, gather
 from bnlang.sources.source import Estimates
 from bnlang.stats.rows import normalised
@@ -35,14 +35,14 @@ class CaseSource:
         self.complete = frozenset(node for node in self.recorded if not cases.missing.get(node))
 
     @cached_property
-    def drivers(self) -> dict[str, list[str]]:
-        return find_drivers(self.cases)
+    def missingness_predictors(self) -> dict[str, list[str]]:
+        return find_predictors(self.cases)
 
     def biased(self, network: Network) -> Mapping[str, set[str]]:
         """For each node, the columns whose empty cells depend on it."""
-        if not self.drivers:
+        if not self.missingness_predictors:
             return {}
-        return self.memo(("biased", network.links), lambda: biased_columns(network, self.drivers))
+        return self.memo(("biased", network.links), lambda: biased_columns(network, self.missingness_predictors))
 
     def covers(self, node: str) -> bool:
         return node in self.recorded
@@ -129,7 +129,7 @@ class CaseSource:
         self.cases.families([(node.name, node.parents) for node in counted])
         nodes = {node.name: self._counted(node) for node in counted}
         if len(nodes) < len(network.nodes):
-            from bnlang.sources.incomplete import refit_rest
+            from bnlang.sources.incomplete.refit import refit_rest
 
             nodes |= refit_rest(self, network, nodes)
         return network.with_nodes(*nodes.values())

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bnlang.model import Floats, Ints
-from bnlang.stats.rows import distinct, margin, xlogy
+from bnlang.stats.rows import distinct, equivalence_margin, xlogy
 from bnlang.stats.saddlepoint import Terms
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.urgency import give_way
@@ -88,7 +88,7 @@ class GTest:
         by_a = self.table.sum(1, keepdims=True)
         gap = np.abs(self.table - self.expected)
         weight = gap**2 / np.maximum(self.expected, 1e-300)
-        beyond = gap > by_a * margin(self.expected / np.maximum(by_a, 1e-300), tolerance)
+        beyond = gap > by_a * equivalence_margin(self.expected / np.maximum(by_a, 1e-300), tolerance)
         return bool(weight[beyond].sum() > weight.sum() / 4)
 
 

@@ -10,7 +10,7 @@ from bnlang.model import Floats, Ints
 from bnlang.model.ranks import rank
 from bnlang.stats.tails import log_count_tail, log_gamma
 
-# When repairs are compared, even an exact row bends as if it were worth this many cases. Rounding then earns a
+# When repairs are compared, even an exact row moves as if it were worth this many cases. Rounding then earns a
 # repair nothing, and a case that a stated 0 forbids costs a finite amount.
 FIRMEST_ESS = 1e4
 
@@ -38,19 +38,19 @@ def pooled(index: Ints, counts: Floats | Ints, size: int) -> Floats:
     return np.bincount(cells, counts.ravel(), size * states).reshape(size, states).astype(float)
 
 
-def margin(theta: Floats, tolerance: float) -> Floats:
+def equivalence_margin(theta: Floats, tolerance: float) -> Floats:
     """How far each number may be off unremarked. It shrinks near 0 and 1, so that underrated rare events show."""
     return np.minimum(tolerance, np.minimum(theta, 1 - theta) / 2)
 
 
-def blend(counts: Floats, theta: Floats, ess: Floats) -> Floats:
+def posterior_mean(counts: Floats, theta: Floats, ess: Floats) -> Floats:
     """The rows after learning from the counts."""
     return normalised(counts + np.minimum(ess, FIRMEST_ESS)[..., None] * theta)
 
 
-def strain(theta: Floats, bent: Floats, ess: Floats) -> Floats:
-    """The log-likelihood that each row's own imagined cases lose when it is bent."""
-    return np.asarray(np.minimum(ess, FIRMEST_ESS) * (xlogy(theta, theta) - xlogy(theta, bent)).sum(-1))
+def prior_divergence(theta: Floats, posterior: Floats, ess: Floats) -> Floats:
+    """The log-likelihood that each row's own pseudo-counts lose at its posterior mean."""
+    return np.asarray(np.minimum(ess, FIRMEST_ESS) * (xlogy(theta, theta) - xlogy(theta, posterior)).sum(-1))
 
 
 def best_fit(counts: Floats) -> Floats:
@@ -60,8 +60,8 @@ def best_fit(counts: Floats) -> Floats:
 
 def misfit(counts: Floats, theta: Floats, ess: Floats) -> Floats:
     """The log-likelihood that each row gains by being set free."""
-    bent = blend(counts, theta, ess)
-    return np.asarray(best_fit(counts) - xlogy(counts, bent).sum(-1) + strain(theta, bent, ess))
+    posterior = posterior_mean(counts, theta, ess)
+    return np.asarray(best_fit(counts) - xlogy(counts, posterior).sum(-1) + prior_divergence(theta, posterior, ess))
 
 
 def price(size: ArrayLike, numbers: ArrayLike) -> Floats:
@@ -84,7 +84,7 @@ def cell_tests(counts: Floats, theta: Floats, ess: Floats, tolerance: float) -> 
     above = counts > size * theta
     # A count that is too low is the other states' count being too high.
     x = np.where(above, counts, size - counts)
-    p = np.clip(np.where(above, theta, 1 - theta) + margin(theta, tolerance), 0, 1)
+    p = np.clip(np.where(above, theta, 1 - theta) + equivalence_margin(theta, tolerance), 0, 1)
     row_ess = np.broadcast_to(ess[:, None], theta.shape)
     deviation = np.sqrt(size * p * (1 - p) * (1 + size / row_ess))
     log_p = np.zeros(theta.shape)

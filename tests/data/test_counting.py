@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from bnlang.data import bundling
+from bnlang.data import batched_counts
 from bnlang.data import cases as cases_module
 from bnlang.errors import BnlangError, CancelledError
 from tests.data.helpers import net, read
@@ -80,7 +80,7 @@ def test_counts_agree_with_a_tally(tmp_path, monkeypatch, storage, heaviest, bla
 @pytest.mark.parametrize("heaviest", [0, 2**40])
 @pytest.mark.parametrize("blank", [0, 0.3, 0.97])
 def test_families_that_are_counted_together_agree_with_a_tally(tmp_path, monkeypatch, storage, heaviest, blank):
-    monkeypatch.setattr(bundling, "_CASES_PER_CELL", 1)
+    monkeypatch.setattr(batched_counts, "_CASES_PER_CELL", 1)
     monkeypatch.setattr(cases_module, "BATCH_CASES", 300)
     if storage == "read again":
         monkeypatch.setattr(cases_module, "RESIDENT_BYTES", 0)
@@ -89,7 +89,9 @@ def test_families_that_are_counted_together_agree_with_a_tally(tmp_path, monkeyp
     orders = [rng.permutation(8).tolist() for _ in range(20)]
     requests = [(order[0], order[1 : 1 + index % 4], order[4:]) for index, order in enumerate(orders)]
     families = [[f"N{i}" for i in (child, *parents)] for child, parents, _ in requests]
-    assert len(bundling.bundles(families, {node: size + 1 for node, size in cases.sizes.items()}, 300)) < len(requests)
+    assert len(
+        batched_counts.group_families(families, {node: size + 1 for node, size in cases.sizes.items()}, 300)
+    ) < len(requests)
     assert_counts(cases, table, weights, requests)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bnlang.data import Batch
-from bnlang.inference import engine, islands, sample
+from bnlang.inference import components, engine, sample
 from bnlang.scoring import expectation
 from bnlang.scoring.estimate import engine_of
 from tests.inference.nets import awkward_network, joint, summed
@@ -16,7 +16,7 @@ CASES = 40
 @pytest.mark.parametrize("seed", range(20))
 def test_counts_agree_with_enumeration(monkeypatch, by_islands, seed):
     monkeypatch.setattr(engine, "NARROW", 0 if by_islands else 10**9)
-    monkeypatch.setattr(islands, "COST_OF_TABLE", 0)
+    monkeypatch.setattr(components, "COST_OF_TABLE", 0)
     monkeypatch.setattr(expectation, "_CHUNK_ENTRIES", 2000)
     rng, network = np.random.default_rng(seed), awkward_network(seed, 8)
     sizes = {name: len(node.states) for name, node in network.nodes.items()}
@@ -26,7 +26,7 @@ def test_counts_agree_with_enumeration(monkeypatch, by_islands, seed):
         columns[name] = np.where(rng.random(CASES) < 0.3, sizes[name], noisy).astype(np.uint8)
     weights = rng.integers(1, 5, CASES)
     tables = {name: rng.random(node.distribution.dense.size) for name, node in list(network.nodes.items())[1:]}
-    assert bool(engine_of(network).islands(columns, tables)) == by_islands
+    assert bool(engine_of(network).components(columns, tables)) == by_islands
 
     found = expectation.Expectation(network, Batch(columns, weights, np.arange(CASES)), tables, lambda share: None)
 

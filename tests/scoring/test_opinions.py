@@ -7,7 +7,7 @@ from bnlang.analysis import load
 from bnlang.audit.opinions import judge
 from bnlang.audit.run import audit
 from bnlang.model import Network, Node, Table
-from bnlang.sources.opinion import OpinionSource
+from bnlang.sources.opinion.source import OpinionSource
 from tests.scoring.nets import ask, chain, coin, drawn, joint, many_causes, net
 from tests.support import TOUR, random_network
 

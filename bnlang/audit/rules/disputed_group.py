@@ -23,7 +23,7 @@ from bnlang.audit.rules import disputed_node
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Network, Place
 from bnlang.model.names import spell
-from bnlang.stats.channel import Channel
+from bnlang.stats.confusion import Confusion
 from bnlang.wording import listed
 
 RULE = "disputed-group"
@@ -44,22 +44,24 @@ def disputes(copy: WorkingCopy, suspects: Collection[str], fired: Sequence[str],
             names.pop()
         if not any(name in suspects for name in names) or not _is_one_cause(copy.expert, group, len(names)):
             continue
-        gain, channels = disputed_node.explain(copy, names, rival)
-        damaged = {name: channel for name, channel in zip(names, channels, strict=False) if channel.kind != "faithful"}
+        gain, confusions = disputed_node.explain(copy, names, rival)
+        damaged = {
+            name: confusion for name, confusion in zip(names, confusions, strict=False) if confusion.kind != "faithful"
+        }
         if gain > rival and _is_one_cause(copy.expert, group, len(damaged)):
             acceptance = covering(copy.expert, copy.source.name, RULE, members, group=group)
-            yield Dispute(RULE, members, gain, (), partial(_resolve, group=group, channels=damaged), acceptance)
+            yield Dispute(RULE, members, gain, (), partial(_resolve, group=group, confusions=damaged), acceptance)
 
 
-def _resolve(copy: WorkingCopy, group: str, channels: Mapping[str, Channel]) -> Finding:
-    for name in channels:
+def _resolve(copy: WorkingCopy, group: str, confusions: Mapping[str, Confusion]) -> Finding:
+    for name in confusions:
         copy.distrust(name)
     remarks = [
-        Remark(f"{spell(name)}: {disputed_node.describe(copy.expert[name], channel)}", Place("node", name))
-        for name, channel in channels.items()
+        Remark(f"{spell(name)}: {disputed_node.describe(copy.expert[name], confusion)}", Place("node", name))
+        for name, confusion in confusions.items()
     ]
-    found = _finding(copy.expert, copy.source.name, group, list(channels), remarks)
-    return replace(found, evidence={**found.evidence, **disputed_node.channel_evidence(copy, channels)})
+    found = _finding(copy.expert, copy.source.name, group, list(confusions), remarks)
+    return replace(found, evidence={**found.evidence, **disputed_node.confusion_evidence(copy, confusions)})
 
 
 def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list[Finding]:

@@ -24,20 +24,20 @@ import numpy as np
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
-from bnlang.audit.hidden_copy import HiddenCopies
+from bnlang.audit.misclassification import MisclassificationModel
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Node, Place
 from bnlang.model.names import spell
-from bnlang.stats.channel import DOUBT, Channel
+from bnlang.stats.confusion import DOUBT, Confusion
 from bnlang.wording import listed
 
 RULE = "disputed-node"
-_SAMPLE = 20_000  # patterns that are enough to see whether a channel could win
+_SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _MOST_ENTRIES = 2**23
 
 
-def explain(copy: WorkingCopy, names: Sequence[str], rival: float) -> tuple[float, list[Channel]]:
-    """The penalised gain of taking these columns as imperfect, if it can exceed `rival`, and their channels."""
+def explain(copy: WorkingCopy, names: Sequence[str], rival: float) -> tuple[float, list[Confusion]]:
+    """The penalised gain of taking these columns as imperfect, if it can exceed `rival`, and their matrices."""
     network, source = copy.network, copy.source
     members = [network[name] for name in names]
     around = dict.fromkeys(child for name in names for child in (name, *network.children[name]))
@@ -48,27 +48,27 @@ def explain(copy: WorkingCopy, names: Sequence[str], rival: float) -> tuple[floa
     loose = copy.repaired.intersection(around)
     most = max(_MOST_ENTRIES // (math.prod(network.shape(names)) * len(families)), 1000)
 
-    def fit() -> tuple[float, list[Channel]]:
+    def fit() -> tuple[float, list[Confusion]]:
         copy.progress("looking for a common cause", 0.5)
         sample = source.sample(columns, min(_SAMPLE, most))
-        gain, channels = HiddenCopies(members, families, loose, sample).explain(
+        gain, confusions = MisclassificationModel(members, families, loose, sample).explain(
             rival / 2 if sample.share < 1 else rival
         )
         # A sample's gain is too rough to decide a close call.
         if sample.share < 1 and most > _SAMPLE and rival / 2 < gain < 2 * rival + 50 / sample.share:
-            return HiddenCopies(members, families, loose, source.patterns(columns, most)).explain(rival)
-        return gain, channels
+            return MisclassificationModel(members, families, loose, source.patterns(columns, most)).explain(rival)
+        return gain, confusions
 
-    gain, channels = source.memo((RULE, *names, *families, frozenset(loose), round(rival)), fit)
-    return gain - DOUBT, channels
+    gain, confusions = source.memo((RULE, *names, *families, frozenset(loose), round(rival)), fit)
+    return gain - DOUBT, confusions
 
 
 def disputes(copy: WorkingCopy, suspects: Sequence[str], rival: float) -> Iterator[Dispute]:
     for name in suspects:
         if name in copy.bit:
-            gain, channels = explain(copy, [name], rival)
+            gain, confusions = explain(copy, [name], rival)
             if gain > rival:
-                yield _dispute(copy, name, gain, channels[0])
+                yield _dispute(copy, name, gain, confusions[0])
 
 
 def inferred_disputes(copy: WorkingCopy, suspects: Sequence[str], rival: Dispute) -> Iterator[Dispute]:
@@ -76,32 +76,34 @@ def inferred_disputes(copy: WorkingCopy, suspects: Sequence[str], rival: Dispute
     found = []
     for name in suspects:
         if name in copy.bit and not copy.inferred.isdisjoint((name, *copy.network.children[name])):
-            from bnlang.audit.inferred import columns
+            from bnlang.audit.incomplete import columns
 
-            if (channel := columns.explain(copy, name, rival.nodes[-1])) and channel.gain - channel.price > rival.gain:
-                found.append(_dispute(copy, name, channel.gain - channel.price, channel))
+            if (
+                confusion := columns.explain(copy, name, rival.nodes[-1])
+            ) and confusion.gain - confusion.price > rival.gain:
+                found.append(_dispute(copy, name, confusion.gain - confusion.price, confusion))
     return iter(sorted(found, key=lambda dispute: -dispute.gain))
 
 
-def _dispute(copy: WorkingCopy, name: str, gain: float, channel: Channel) -> Dispute:
+def _dispute(copy: WorkingCopy, name: str, gain: float, confusion: Confusion) -> Dispute:
     acceptance = covering(copy.expert, copy.source.name, RULE, (name,))
-    return Dispute(RULE, (name,), gain, (), partial(_resolve, name=name, channel=channel), acceptance)
+    return Dispute(RULE, (name,), gain, (), partial(_resolve, name=name, confusion=confusion), acceptance)
 
 
-def describe(node: Node, channel: Channel) -> str:
+def describe(node: Node, confusion: Confusion) -> str:
     """How the column and the net part."""
     states = [f"`{spell(state)}`" for state in node.states]
-    random = f"about {channel.noise:.{0 if channel.noise >= 0.02 else 1}%} of readings look random"
-    if channel.kind == "relabelled":
-        moved = [(states[label], states[true]) for true, label in enumerate(channel.labels) if label != true]
+    random = f"about {confusion.noise:.{0 if confusion.noise >= 0.02 else 1}%} of readings look random"
+    if confusion.kind == "relabelled":
+        moved = [(states[label], states[true]) for true, label in enumerate(confusion.labels) if label != true]
         (label, true), *others = moved
         parts = [f"{label} in the data behaves like your {true}", *(f"{a} like your {b}" for a, b in others)]
-        return listed(parts + [random] * (channel.noise >= 0.01))
-    if channel.kind == "unrelated" or channel.noise > 0.95:
+        return listed(parts + [random] * (confusion.noise >= 0.01))
+    if confusion.kind == "unrelated" or confusion.noise > 0.95:
         return "the column is unrelated to the rest"
-    if channel.kind == "noisy":
+    if confusion.kind == "noisy":
         return random
-    misread = channel.matrix * (1 - np.eye(len(states)))
+    misread = confusion.matrix * (1 - np.eye(len(states)))
     worst = np.transpose(np.unravel_index(np.argsort(-misread, axis=None)[:3], misread.shape))
     return listed(
         f"about {100 * misread[true, label]:.2g}% of your {states[true]} is recorded as {states[label]}"
@@ -110,24 +112,26 @@ def describe(node: Node, channel: Channel) -> str:
     )
 
 
-def channel_evidence(copy: WorkingCopy, channels: Mapping[str, Channel]) -> dict[str, Any]:
+def confusion_evidence(copy: WorkingCopy, confusions: Mapping[str, Confusion]) -> dict[str, Any]:
     relabel = {}
-    for name, channel in channels.items():
+    for name, confusion in confusions.items():
         states = copy.expert[name].states
-        if channel.kind == "relabelled" and channel.noise < 0.01:
-            relabel[name] = {states[label]: states[true] for true, label in enumerate(channel.labels) if label != true}
+        if confusion.kind == "relabelled" and confusion.noise < 0.01:
+            relabel[name] = {
+                states[label]: states[true] for true, label in enumerate(confusion.labels) if label != true
+            }
     return {
-        "channels": {name: channel.matrix.tolist() for name, channel in channels.items()},
-        "kinds": {name: channel.kind for name, channel in channels.items()},
+        "channels": {name: confusion.matrix.tolist() for name, confusion in confusions.items()},
+        "kinds": {name: confusion.kind for name, confusion in confusions.items()},
         "relabel": relabel,
-        "log_likelihood_ratio": sum(channel.gain for channel in channels.values()),
-        "cut_log_likelihood_ratio": sum(channel.cut_gain for channel in channels.values()),
+        "log_likelihood_ratio": sum(confusion.gain for confusion in confusions.values()),
+        "cut_log_likelihood_ratio": sum(confusion.cut_gain for confusion in confusions.values()),
     }
 
 
-def _resolve(copy: WorkingCopy, name: str, channel: Channel) -> Finding:
+def _resolve(copy: WorkingCopy, name: str, confusion: Confusion) -> Finding:
     copy.distrust(name)
-    source, evidence = copy.source.name, channel_evidence(copy, {name: channel})
+    source, evidence = copy.source.name, confusion_evidence(copy, {name: confusion})
     action = "map the column's labels" if evidence["relabel"] else "check the column and what the node means"
     return Finding(
         RULE,
@@ -136,10 +140,10 @@ def _resolve(copy: WorkingCopy, name: str, channel: Channel) -> Finding:
         f"`{source}` and the net disagree about {spell(name)} itself",
         source,
         (name,),
-        describe(copy.expert[name], channel),
+        describe(copy.expert[name], confusion),
         (
-            f"log-likelihood over the net as written: {channel.gain:+,.1f} with this reading of the column, "
-            f"{channel.cut_gain:+,.1f} with the column cut off",
+            f"log-likelihood over the net as written: {confusion.gain:+,.1f} with this reading of the column, "
+            f"{confusion.cut_gain:+,.1f} with the column cut off",
         ),
         wording.overrule(action, RULE, spell(name)),
         evidence=evidence,

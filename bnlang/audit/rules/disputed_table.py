@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from bnlang.audit import wording
 from bnlang.audit.acceptance import applicable
 from bnlang.audit.finding import Finding, Remark
-from bnlang.audit.revision import Cells, Revision, examine, revise
+from bnlang.audit.revision import Cells, RevisedTable, examine, revise
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import ANY, Floats, Ints, Node, NoisyMax, Place
 from bnlang.model.names import spell, spell_row
@@ -103,7 +103,7 @@ def _resolve_cause(copy: WorkingCopy, whole: Dispute, node: Node, row: int) -> F
 
 
 def _resolve(
-    copy: WorkingCopy, node: Node, cells: Cells, revision: Revision, part: NDArray[np.bool_] | None
+    copy: WorkingCopy, node: Node, cells: Cells, revision: RevisedTable, part: NDArray[np.bool_] | None
 ) -> Finding:
     name, source = node.name, copy.source
     repair = source.memo((RULE, revision.distribution), lambda: replace(node, distribution=revision.distribution))

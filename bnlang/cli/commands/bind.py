@@ -30,8 +30,8 @@ def command(
     """
     from bnlang import formats
     from bnlang.model import DataSource
-    from bnlang.starting.binding import propose
-    from bnlang.starting.naming import source_name, source_path
+    from bnlang.scaffold.binding import propose
+    from bnlang.scaffold.naming import source_name, source_path
 
     network = formats.read(net)
     if not data.exists():

@@ -40,8 +40,8 @@ def command(
     from bnlang import formats
     from bnlang.files import protect
     from bnlang.model import DataSource
-    from bnlang.starting.draft import draft
-    from bnlang.starting.naming import source_name, source_path
+    from bnlang.scaffold.draft import draft
+    from bnlang.scaffold.naming import source_name, source_path
 
     output = output or Path(f"{source_name(data)}.bn")
     protect(output, force)

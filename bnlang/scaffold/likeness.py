@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from bnlang.data.spelling import fold
-from bnlang.data.strays import nearest_state
+from bnlang.data.unmatched import nearest_state
 
 SYNONYMS = (
     frozenset(("yes", "y", "true", "t", "1", "1.0", "present", "positive", "pos", "on")),

@@ -14,7 +14,7 @@ from bnlang.edits.writer import write_column, write_labels, write_source
 from bnlang.model import ColumnBinding, DataSource, Network
 from bnlang.model.names import quote, spell
 from bnlang.progress import Progress, silent
-from bnlang.starting.pairing import Pair, Pairing
+from bnlang.scaffold.pairing import Pair, Pairing
 from bnlang.syntax import format_text
 from bnlang.syntax.layout import block
 from bnlang.wording import listed

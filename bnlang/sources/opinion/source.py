@@ -12,9 +12,9 @@ from bnlang.inference import Engine
 from bnlang.limits import MAX_CASES
 from bnlang.model import Floats, Network, Node
 from bnlang.sources.alignment import Alignment, align
-from bnlang.sources.conditional import Conditional
 from bnlang.sources.fitting import with_parents
-from bnlang.sources.imitation import Revision
+from bnlang.sources.opinion.conditional import Conditional
+from bnlang.sources.opinion.projection import Projection
 from bnlang.sources.source import Estimates
 from bnlang.stats.tails import wilson_interval
 
@@ -28,7 +28,7 @@ class View:
         self.network, self.shared, self.mismatched = alignment.network, alignment.shared, alignment.mismatched
         self._engine = Engine(self.network)
         self.conditional = lru_cache(4096)(self._conditional)
-        self.connected = lru_cache(4096)(self._connected)
+        self.d_connected = lru_cache(4096)(self._d_connected)
 
     def can_compare(self, network: Network, nodes: Sequence[str]) -> bool:
         return math.prod(network.shape(dict.fromkeys(nodes))) <= MAX_COMPARED_ENTRIES
@@ -36,8 +36,8 @@ class View:
     def _conditional(self, node: str, given: tuple[str, ...]) -> Conditional:
         return Conditional(self.network, self._engine, node, given)
 
-    def _connected(self, node: str, given: tuple[str, ...]) -> frozenset[str]:
-        return self.shared & connected(self.network, node, given)
+    def _d_connected(self, node: str, given: tuple[str, ...]) -> frozenset[str]:
+        return self.shared & d_connected(self.network, node, given)
 
 
 class OpinionSource:
@@ -71,8 +71,8 @@ class OpinionSource:
         if not (view.shared.issuperset(ours.family) and view.can_compare(network, ours.family)):
             return None
         stated = Conditional(network, Engine(network), node, ours.parents)
-        revision = Revision(stated, view.conditional(node, ours.parents))
-        return _estimates(np.where(revision.sizes[:, None] > 0, revision.rows, np.nan), revision.sizes)
+        projection = Projection(stated, view.conditional(node, ours.parents))
+        return _estimates(np.where(projection.sizes[:, None] > 0, projection.rows, np.nan), projection.sizes)
 
     def fitted(self, network: Network, node: str, parents: Sequence[str]) -> Node | None:
         view, family = self.view(network), (*parents, node)
@@ -83,7 +83,7 @@ class OpinionSource:
         return replace(ours, distribution=replace(ours.distribution, rows=rows, ess=said.sizes))
 
 
-def connected(network: Network, node: str, given: Sequence[str]) -> set[str]:
+def d_connected(network: Network, node: str, given: Sequence[str]) -> set[str]:
     """The nodes that `given` does not d-separate from the node (Bayes ball)."""
     observed = set(given)
     pending = [(node, True)]  # with whether it was reached from a child

@@ -10,7 +10,7 @@ import numpy as np
 from bnlang.model import Distribution, Floats, Ints, Table
 from bnlang.model.tables import configurations
 from bnlang.sources.fitting import row_counts
-from bnlang.sources.likelihood import FLOOR
+from bnlang.sources.incomplete.likelihood import FLOOR
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, pooled, xlogy
 
@@ -62,7 +62,7 @@ class RowLikelihood:
     def fit_row(
         self, distribution: Distribution, row: int, centre: Floats | None = None, ess: float = 0.0
     ) -> tuple[float, Floats]:
-        """The best log-likelihood that one row can reach, and that row. `ess` imagined cases hold it to `centre`."""
+        """The best log-likelihood that one row can reach, and that row. `ess` pseudo-counts hold it to `centre`."""
         slopes = self.row_slopes(distribution, row)
         rest = np.maximum(self.ratios(distribution) - slopes @ distribution.rows[row], 0)
         touched = slopes.any(1)
@@ -71,13 +71,15 @@ class RowLikelihood:
         start = normalised(distribution.rows[row] + 0.02) if centre is None else normalised(centre + FLOOR)
         if ess > 1e9:
             return constant + float(xlogy(weights, rest + slopes @ start).sum()), start
-        imagined = ess * start
+        pseudo_counts = ess * start
         allowed = start > 2 * FLOOR  # a stated 0 is exact
 
         def step(tables: Tables) -> tuple[float, Tables]:
             ratios = np.maximum(rest + slopes @ tables[0], 1e-300)
-            value = weights @ np.log(ratios) + xlogy(imagined, tables[0] / start).sum()
-            return float(value), [normalised((tables[0] * ((weights / ratios) @ slopes) + imagined) * allowed + FLOOR)]
+            value = weights @ np.log(ratios) + xlogy(pseudo_counts, tables[0] / start).sum()
+            return float(value), [
+                normalised((tables[0] * ((weights / ratios) @ slopes) + pseudo_counts) * allowed + FLOOR)
+            ]
 
         value, (fitted,) = maximise(step, [start])
         return constant + value, fitted

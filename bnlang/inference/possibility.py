@@ -8,7 +8,7 @@ from bnlang.model import Ints
 CASES = 256
 
 
-class Witnesses:
+class PossibleCases:
     """A variable is drawn when it is first asked about. What is drawn changes the work done, never an answer."""
 
     def __init__(self, factors: Factors) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from bnlang.inference import TooWideError
 from bnlang.model import Network, Node
 from bnlang.sources.cases import CaseSource, from_counts
-from bnlang.sources.likelihood import Likelihood, clusters
-from bnlang.sources.row_likelihood import RowLikelihood
+from bnlang.sources.incomplete.likelihood import Likelihood, clusters
+from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 
 
 def refit_rest(source: CaseSource, network: Network, counted: Mapping[str, Node]) -> dict[str, Node]:

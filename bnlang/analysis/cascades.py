@@ -1,4 +1,4 @@
-"""Auditing beside errors. One mistake should give one message, so whatever may only echo it is left out."""
+"""Auditing beside errors. One mistake should give one message, so cascading errors are left out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -36,12 +36,12 @@ def audit_beside(
 
     doubtful = {(each.source, node) for each in problems if each.severity == "error" for node in each.nodes}
 
-    def is_echo(finding: Finding) -> bool:
+    def is_cascade(finding: Finding) -> bool:
         return any(node in compilation.affected or (finding.source, node) in doubtful for node in finding.nodes)
 
     def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(finding for finding in findings if not is_echo(finding))
+        return tuple(finding for finding in findings if not is_cascade(finding))
 
-    # An echo's repair may have changed a sound node, and what was found there afterwards rests on it.
-    doubtful |= {(each.source, node.name) for each in filter(is_echo, result.findings) for node in each.repair}
+    # The repair of a cascading error may have changed a sound node, and what was found there afterwards rests on it.
+    doubtful |= {(each.source, node.name) for each in filter(is_cascade, result.findings) for node in each.repair}
     return replace(result, findings=kept(result.findings), accepted=kept(result.accepted))

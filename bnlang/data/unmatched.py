@@ -16,7 +16,7 @@ from bnlang.wording import listed, plural
 LISTED = 1_000  # distinct values; the cells of any more are only counted
 
 
-class Strays:
+class UnmatchedValues:
     def __init__(self, node: str, column: str, reader: StateReader) -> None:
         self._node, self._column, self._reader = node, column, reader
         self._values: dict[str, dict[str, Any]] = {}

@@ -16,7 +16,7 @@ from bnlang.data.survey import survey
 from bnlang.errors import BnlangError
 from bnlang.model import DataSource, Network, Node, Table
 from bnlang.progress import Progress, silent
-from bnlang.starting.variables import variable_of
+from bnlang.scaffold.variables import variable_of
 from bnlang.wording import listed
 
 

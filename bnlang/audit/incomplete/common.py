@@ -8,7 +8,7 @@ from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.inference import TooWideError
-from bnlang.sources.likelihood import Likelihood
+from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.stats.tails import log_chi2_tail
 
 MOST_TRIED = 3  # rows or parents that are fitted in each step, after a screen by their scores
@@ -18,7 +18,7 @@ _HIDDEN_DOUBT = 1.0  # where a hidden node's table and its child's explain the s
 
 def borders(copy: WorkingCopy) -> tuple[frozenset[str], ...]:
     """Where to cut clusters apart: at complete columns, or failing that at those whose cells are empty at random."""
-    return copy.source.complete - copy.distrusted, frozenset(copy.bit).difference(copy.source.drivers)
+    return copy.source.complete - copy.distrusted, frozenset(copy.bit).difference(copy.source.missingness_predictors)
 
 
 def settled(copy: WorkingCopy, families: tuple[str, ...], border: Collection[str]) -> Likelihood | None:
@@ -32,7 +32,7 @@ def settled(copy: WorkingCopy, families: tuple[str, ...], border: Collection[str
         likelihood = Likelihood(network, families, copy.bit, cases)
     except TooWideError:
         return None
-    # Every row first bends as far as its ess lets it, so that no test is credited with its neighbours' slack.
+    # Every row first moves as far as its ess lets it, so that no test is credited with its neighbours' slack.
     priors = {}
     for name in families:
         table = network[name].distribution

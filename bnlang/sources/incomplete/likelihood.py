@@ -100,10 +100,10 @@ class Likelihood:
         return row_counts(distribution, configurations(distribution.parent_shape), counts)
 
     def learn(self, priors: Mapping[str, Floats], rounds: int = 8, progress: Progress = silent) -> None:
-        """Move these nodes' rows to their most probable values, given imagined cases; inf keeps a row as it is."""
+        """Move these nodes' rows to their most probable values, given pseudo-counts; inf keeps a row as it is."""
         names = [name for name in self.nodes if name in priors and np.isfinite(priors[name]).all(1).any()]
         fixed = {name: ~np.isfinite(priors[name]).all(1, keepdims=True) for name in names}
-        imagined = {name: np.where(fixed[name], 0, priors[name]) for name in names}
+        pseudo_counts = {name: np.where(fixed[name], 0, priors[name]) for name in names}
         stated = dict(self.rows)
 
         def step(tables: Tables) -> tuple[float, Tables]:
@@ -112,8 +112,10 @@ class Likelihood:
             value, posteriors = self._expectations(names)
             learned = []
             for name, posterior in posteriors.items():
-                value += float(xlogy(imagined[name], self.rows[name]).sum())
-                rows = normalised(self.expected_counts(name, posterior) + imagined[name]) * (imagined[name] > 0)
+                value += float(xlogy(pseudo_counts[name], self.rows[name]).sum())
+                rows = normalised(self.expected_counts(name, posterior) + pseudo_counts[name]) * (
+                    pseudo_counts[name] > 0
+                )
                 learned.append(np.where(fixed[name], stated[name], normalised(rows + FLOOR)))
             return value, learned
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from bnlang.audit.inferred import links, tables
-from bnlang.audit.inferred.common import borders, settled
+from bnlang.audit.incomplete import links, tables
+from bnlang.audit.incomplete.common import borders, settled
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.sources.likelihood import clusters
-from bnlang.sources.row_likelihood import RowLikelihood
+from bnlang.sources.incomplete.likelihood import clusters
+from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 
 
 def disputes(copy: WorkingCopy) -> Iterator[Dispute]:

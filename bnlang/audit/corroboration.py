@@ -20,7 +20,7 @@ Side = Literal["source", "expert", "undecided"]
 _DECISIVE = 3.0  # a log-likelihood ratio: odds of 20 to 1
 
 
-def with_sides(network: Network, findings: Sequence[Finding], sources: Iterable[Source]) -> list[Finding]:
+def corroborated(network: Network, findings: Sequence[Finding], sources: Iterable[Source]) -> list[Finding]:
     listed = list(sources)
 
     def annotated(finding: Finding) -> Finding:

@@ -1,4 +1,4 @@
-"""How a column records a hidden truth: the channel P(recorded | true) that best explains the cases."""
+"""How a column records a hidden truth: the confusion matrix P(recorded | true) that best explains the cases."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ DOUBT = 4.0  # in log-likelihood: where a table or a link explains as much, the 
 
 
 @dataclass(frozen=True)
-class Channel:
+class Confusion:
     kind: Kind
     matrix: Floats  # (true, recorded)
     gain: float  # in log-likelihood over a faithful column
@@ -26,8 +26,8 @@ class Channel:
     cut_gain: float = 0.0  # the gain of cutting the column off from the truth, which is the paper's test
 
 
-def fit_channel(truth: Floats, recorded: Ints, weights: Floats, worth: float = 0.0) -> Channel:
-    """`truth` is P(true state | the rest of each case). Simple channels are tried only if one can gain `worth`."""
+def fit_confusion(truth: Floats, recorded: Ints, weights: Floats, worth: float = 0.0) -> Confusion:
+    """`truth` is P(true state | the rest of each case). Simple matrices are tried only if one can gain `worth`."""
     states, total = truth.shape[1], float(weights.sum())
     same = np.arange(states)
     baseline = float(weights @ np.log(truth[np.arange(len(truth)), recorded]))
@@ -47,16 +47,16 @@ def fit_channel(truth: Floats, recorded: Ints, weights: Floats, worth: float = 0
         gain, (matrix,) = maximise(step, [start], precision=0.2)
         return gain, matrix
 
-    def noisy(labels: Ints) -> Channel:
+    def noisy(labels: Ints) -> Confusion:
         def update(counts: Floats) -> Floats:
             return _mixed(labels, np.clip((1 - counts[same, labels].sum() / total) * states / (states - 1), 0, 1))
 
         gain, matrix = fit(update, _mixed(labels, 0.2))
         noise, moved = float(matrix.min() * states), int((labels != same).sum())
         cost = float(price(noise * total, 1)) + moved * math.log(states)
-        return Channel("relabelled" if moved else "noisy", matrix, gain, cost, labels, noise, cut_gain)
+        return Confusion("relabelled" if moved else "noisy", matrix, gain, cost, labels, noise, cut_gain)
 
-    faithful = Channel("faithful", np.eye(states), 0.0, 0.0, same)
+    faithful = Confusion("faithful", np.eye(states), 0.0, 0.0, same)
     gain, free = fit(lambda counts: normalised(counts + 1e-3 * _mixed(same, 0.01)), _mixed(same, 0.5))
     if gain <= max(worth, 0.0):
         return faithful
@@ -66,13 +66,13 @@ def fit_channel(truth: Floats, recorded: Ints, weights: Floats, worth: float = 0
     choices = [
         faithful,
         noisy(same),
-        Channel("unrelated", cut, cut_gain, float(price(total, states - 1)), same, 1.0, cut_gain),
-        Channel("confused", free, gain, float((price(misread, 1) + 2)[misread > 1].sum()), same, 0.0, cut_gain),
+        Confusion("unrelated", cut, cut_gain, float(price(total, states - 1)), same, 1.0, cut_gain),
+        Confusion("confused", free, gain, float((price(misread, 1) + 2)[misread > 1].sum()), same, 0.0, cut_gain),
     ]
     labels = _best_labels(pooled(recorded, np.log(truth + 0.01) * weights[:, None], states).T)
     if (labels != same).any():
         choices.append(noisy(labels))
-    return max(choices, key=lambda channel: channel.gain - channel.price)
+    return max(choices, key=lambda confusion: confusion.gain - confusion.price)
 
 
 def _mixed(labels: Ints, noise: float) -> Floats:

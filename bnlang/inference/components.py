@@ -1,6 +1,6 @@
-"""Where most nodes are observed, a case's gaps fall into small islands that are independent given the rest.
+"""A case's missing variables fall into connected components, which are independent given the observed ones.
 
-The cases that have the same island share its plan, whatever their other gaps are.
+The cases that have the same component share its plan, whatever their other gaps are.
 """
 
 from collections import defaultdict
@@ -10,24 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.inference.batches import Batch
+from bnlang.inference.batches import EvidenceBatch
 from bnlang.inference.contraction import log
 from bnlang.inference.planner import Planner
 from bnlang.model import Floats, Ints
 
-COST_OF_TABLE = 15_000  # of an island, in entries of a batch that goes forward twice and backward once
+COST_OF_TABLE = 15_000  # of a component, in entries of a batch that goes forward twice and backward once
 
 
-class Island(NamedTuple):
+class Component(NamedTuple):
     cases: Ints
     logs: Floats  # its part of each case's log-likelihood
     families: dict[str, tuple[Ints, Floats]]  # by node, (entries, cases): places in its flat table, and their chances
 
 
-class Islands:
+class MissingComponents:
     """`families` are those whose posteriors are wanted, by their node's variable."""
 
-    def __init__(self, batch: Batch, planner: Planner, families: Mapping[str, str]) -> None:
+    def __init__(self, batch: EvidenceBatch, planner: Planner, families: Mapping[str, str]) -> None:
         self._batch, self._planner, self._families, self._graph = batch, planner, families, planner.graph
         everywhere = np.ones(batch.cases, bool)
         self._gaps = {
@@ -37,12 +37,12 @@ class Islands:
 
     @property
     def cost(self) -> int:
-        return COST_OF_TABLE * sum(len(self._tables(island)) for island in self._cases)
+        return COST_OF_TABLE * sum(len(self._tables(component)) for component in self._cases)
 
     def __len__(self) -> int:
         return len(self._cases)
 
-    def mainland(self) -> Floats:
+    def observed_logs(self) -> Floats:
         """The part of each case's log-likelihood that comes from the tables with no gap."""
         logs = np.zeros(self._batch.cases)
         for variable, family in self._graph.family.items():
@@ -50,14 +50,14 @@ class Islands:
                 logs[cases] += log(self._batch.factors[variable][tuple(self._batch.codes[m][cases] for m in family)])
         return logs
 
-    def __iter__(self) -> Iterator[Island]:
+    def __iter__(self) -> Iterator[Component]:
         graph = self._graph
-        for island, listed in self._cases.items():
-            cases, tables = np.array(listed), self._tables(island)
-            part = self._batch.part(cases, set("".join(map(graph.family.__getitem__, tables))).difference(island))
+        for component, listed in self._cases.items():
+            cases, tables = np.array(listed), self._tables(component)
+            part = self._batch.part(cases, set("".join(map(graph.family.__getitem__, tables))).difference(component))
             owners = dict.fromkeys(graph.variable[graph.owner[table]] for table in tables)
             wanted = [
-                own for own in owners if own in self._families and not set(island).isdisjoint(self._families[own])
+                own for own in owners if own in self._families and not set(component).isdisjoint(self._families[own])
             ]
             # No table spans a noisy-max node's family, so a factor of ones stands in for it.
             extras = {own: self._families[own] for own in wanted if own in graph.chain}
@@ -69,12 +69,14 @@ class Islands:
             for own, belief in zip(wanted, beliefs, strict=True):
                 places = self._places(self._families[own], part, len(cases))
                 found[graph.owner[own]] = places, belief.reshape(len(places), -1)
-            yield Island(cases, logs, found)
+            yield Component(cases, logs, found)
 
-    def _tables(self, island: str) -> str:
-        return "".join(sorted({*island, *(child for variable in island for child in self._graph.children[variable])}))
+    def _tables(self, component: str) -> str:
+        return "".join(
+            sorted({*component, *(child for variable in component for child in self._graph.children[variable])})
+        )
 
-    def _places(self, family: str, part: Batch, cases: int) -> Ints:
+    def _places(self, family: str, part: EvidenceBatch, cases: int) -> Ints:
         """(entries, cases): where the family's entries that agree with each case stand in its flat table."""
         observed, unobserved, stride = np.zeros(cases, np.intp), [0], 1
         for member in reversed(family):
@@ -89,7 +91,7 @@ class Islands:
 
 
 def _find(gaps: Mapping[str, np.ndarray], families: Mapping[str, str], cases: int) -> dict[str, list[int]]:
-    """Each island that occurs, and its cases. Two gaps of a case are on one island if a table holds both."""
+    """Each component that occurs, and its cases. Two gaps of a case are in one component if a table holds both."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -2,19 +2,19 @@
 
 from functools import partial
 
-from bnlang.audit.inferred.common import borders, settled
+from bnlang.audit.incomplete.common import borders, settled
 from bnlang.audit.working import WorkingCopy
 from bnlang.inference import TooWideError
-from bnlang.sources.likelihood import Likelihood, clusters
-from bnlang.sources.row_likelihood import RowLikelihood
-from bnlang.stats.channel import DOUBT, Channel, fit_channel
+from bnlang.sources.incomplete.likelihood import Likelihood, clusters
+from bnlang.sources.incomplete.row_likelihood import RowLikelihood
+from bnlang.stats.confusion import DOUBT, Confusion, fit_confusion
 from bnlang.stats.rows import price
 
 _FEWEST = 3  # misread cases: one or two that a table forbids are better cited by their lines
 
 
-def explain(copy: WorkingCopy, name: str, rival: str) -> Channel | None:
-    """The column's channel, if it explains more than any numbers for the table of `rival` could."""
+def explain(copy: WorkingCopy, name: str, rival: str) -> Confusion | None:
+    """The column's confusion matrix, if it explains more than any numbers for the table of `rival` could."""
     network = copy.network
     for border in borders(copy):
         families = next(
@@ -22,15 +22,15 @@ def explain(copy: WorkingCopy, name: str, rival: str) -> Channel | None:
         )
         nodes = tuple(network[child] for child in families)
         key = "column", name, rival, nodes, border, frozenset(copy.distrusted), frozenset(copy.repaired)
-        is_tested, channel = copy.source.memo(key, partial(_compare, copy, name, rival, families, border))
+        is_tested, confusion = copy.source.memo(key, partial(_compare, copy, name, rival, families, border))
         if is_tested:
-            return channel
+            return confusion
     return None
 
 
 def _compare(
     copy: WorkingCopy, name: str, rival: str, families: tuple[str, ...], border: frozenset[str]
-) -> tuple[bool, Channel | None]:
+) -> tuple[bool, Confusion | None]:
     stated = settled(copy, families, border - {name})
     if not stated or name not in stated.nodes or rival not in stated.nodes:
         return False, None
@@ -46,6 +46,6 @@ def _compare(
     cases = hidden.cases
     seen = cases.column(name) < truth.shape[1]
     worth *= cases.share / stated.cases.share
-    channel = fit_channel(truth[seen] + 1e-300, cases.column(name)[seen], cases.weights[seen], worth)
-    misread = cases.weights[seen] @ truth[seen] @ (1 - channel.matrix.diagonal())
-    return True, channel if misread >= _FEWEST and channel.gain - channel.price > max(worth, 0) + DOUBT else None
+    confusion = fit_confusion(truth[seen] + 1e-300, cases.column(name)[seen], cases.weights[seen], worth)
+    misread = cases.weights[seen] @ truth[seen] @ (1 - confusion.matrix.diagonal())
+    return True, confusion if misread >= _FEWEST and confusion.gain - confusion.price > max(worth, 0) + DOUBT else None

@@ -9,26 +9,26 @@ import numpy as np
 
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding, Remark
-from bnlang.audit.inferred.common import MOST_TRIED, NOTE, dispute_of, log_p_of
+from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, dispute_of, log_p_of
 from bnlang.audit.rules import disputed_table, superfluous_link
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Distribution, Floats, Node, Table
 from bnlang.model.names import spell
 from bnlang.sources.fitting import with_parents
-from bnlang.sources.row_likelihood import RowLikelihood
-from bnlang.stats.rows import distinct, margin, normalised, price, xlogy
+from bnlang.sources.incomplete.row_likelihood import RowLikelihood
+from bnlang.stats.rows import distinct, equivalence_margin, normalised, price, xlogy
 from bnlang.wording import number
 
 
 @dataclass(frozen=True)
-class _Revision:
+class _FreedRows:
     distribution: Distribution
     rows: list[int]
     gain: float
     log_p: float
 
 
-def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Floats) -> _Revision | None:
+def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Floats) -> _FreedRows | None:
     """Free the disputed rows one at a time: behind a hidden parent, one wrong row makes the others look wrong."""
     stated, current = node.distribution, likelihood.distribution
     numbers = len(node.states) - 1
@@ -44,7 +44,7 @@ def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Fl
         tests = []
         for row in suspects[: MOST_TRIED * 2]:
             best, fitted = likelihood.fit_row(current, row)
-            theta, slack = stated.rows[row], margin(stated.rows[row], copy.expert.tolerance)
+            theta, slack = stated.rows[row], equivalence_margin(stated.rows[row], copy.expert.tolerance)
             nearest = np.clip(fitted, theta - slack, theta + slack)
             ratio = best - likelihood.fit_row(current, row, nearest, stated.ess[row])[0]
             if log_p_of(ratio, numbers) <= copy.levels.table:
@@ -57,7 +57,7 @@ def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Fl
         current = _with_rows(current, [row], fitted)
         freed.append(row)
         suspects.remove(row)
-    return _Revision(_with_rows(stated, freed, current.rows[freed]), freed, gain, log_p) if freed else None
+    return _FreedRows(_with_rows(stated, freed, current.rows[freed]), freed, gain, log_p) if freed else None
 
 
 def _with_rows(distribution: Distribution, which: list[int], numbers: Floats) -> Distribution:

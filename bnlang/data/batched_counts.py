@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 _MOST_CELLS = 255  # so that a cell's number is one byte
 _CASES_PER_CELL = 64  # with fewer, the joint table costs more than the passes that it saves
-_MOST_TRIED = 4  # of the latest bundles, and of those that share each node
+_MOST_TRIED = 4  # of the latest groups, and of those that share each node
 
 
-class Bundle(NamedTuple):
+class FamilyGroup(NamedTuple):
     members: list[int]  # indices of the families
     nodes: dict[str, int]  # the axes of the joint table, with their lengths
 
 
-def bundles(families: Sequence[Sequence[str]], spans: Mapping[str, int], cases: int) -> list[Bundle]:
-    """Each family joins the bundle that it enlarges least, the largest family first."""
+def group_families(families: Sequence[Sequence[str]], spans: Mapping[str, int], cases: int) -> list[FamilyGroup]:
+    """Each family joins the group that it enlarges least, the largest family first."""
 
     def cells(nodes: Iterable[str]) -> int:
         return math.prod(spans[node] for node in nodes)
 
     most = min(_MOST_CELLS, cases // _CASES_PER_CELL)
-    found: list[Bundle] = []
+    found: list[FamilyGroup] = []
     sizes: list[float] = []
     holding: dict[str, list[int]] = {}
     for index in sorted(range(len(families)), key=lambda index: -cells(families[index])):
@@ -30,7 +30,7 @@ def bundles(families: Sequence[Sequence[str]], spans: Mapping[str, int], cases: 
         growths = ((cells(node for node in family if node not in found[at].nodes), at) for at in tried)
         _, at = min((pair for pair in growths if pair[0] * sizes[pair[1]] <= most), default=(0, len(found)))
         if at == len(found):
-            found.append(Bundle([], {}))
+            found.append(FamilyGroup([], {}))
             sizes.append(0)
         members, nodes = found[at]
         members.append(index)

@@ -10,8 +10,8 @@ import numpy as np
 from bnlang.inference import Engine
 from bnlang.model import Floats, Network, Node, NoisyMax, Table
 from bnlang.model.tables import configurations
-from bnlang.sources.conditional import Conditional, shares
 from bnlang.sources.fitting import fit_rows, with_parents
+from bnlang.sources.opinion.conditional import Conditional, shares
 
 _ROUNDS = 200
 _FITTED_CASES = 1e6  # enough for a fit to counts to settle on the probabilities themselves
@@ -51,7 +51,7 @@ def as_table(network: Network, node: Node) -> Table:
     return table
 
 
-def imitate(network: Network, node: Node, target: Conditional) -> Node:
+def project(network: Network, node: Node, target: Conditional) -> Node:
     """The node with its written rows moved so as to give the target's probabilities, or to come closest."""
     table = as_table(network, node)
     overlap, rows = Overlap(network, table, node.parents, target), table.rows
@@ -66,14 +66,14 @@ def imitate(network: Network, node: Node, target: Conditional) -> Node:
     return replace(node, distribution=replace(node.distribution, rows=rows))
 
 
-class Revision:
+class Projection:
     """A node's written rows as another net would have them. `ours` and `theirs` have the same given nodes."""
 
     def __init__(self, ours: Conditional, theirs: Conditional) -> None:
         self.ours, self.theirs, self.node = ours, theirs, ours.node
         self._table = as_table(ours.network, self.node)
         self._overlap = Overlap(ours.network, self._table, self.node.parents, theirs)
-        self._revised = imitate(ours.network, self.node, theirs).distribution
+        self._revised = project(ours.network, self.node, theirs).distribution
         self.rows = self._revised.rows
 
     @cached_property
@@ -102,7 +102,7 @@ class Revision:
         is_off = (np.abs(self._revised.probabilities(said.configs) - said.probability) > tolerance).any(axis=1)
         is_off &= said.mass > 0
         if isinstance(written, NoisyMax):
-            full = imitate(self.ours.network, replace(self.node, distribution=self._table), said)
+            full = project(self.ours.network, replace(self.node, distribution=self._table), said)
             return full if is_off.any() else replace(self.node, distribution=self._revised)
         split = np.intersect1d(moved, written.row_of(said.configs[is_off])).tolist()
         own = sorted({config for row in split for config in disputed[row]})

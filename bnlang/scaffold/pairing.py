@@ -17,7 +17,7 @@ from bnlang.data.survey import SAMPLE_ROWS, Column
 from bnlang.inference import sample
 from bnlang.model import DataSource, Floats, Ints, Network, Node
 from bnlang.progress import Progress
-from bnlang.starting.likeness import guess_state, name_likeness
+from bnlang.scaffold.likeness import guess_state, name_likeness
 
 ENOUGH = 2.0  # points: more than the frequencies alone, or a weak likeness of names alone, can give
 CLOSE_NAME = 2.25
@@ -72,15 +72,15 @@ class Pairing:
             reader = StateReader(node, given, self._source.missing, self._decimal)
             is_wide = not column.counts and not node.cuts
             lookup = np.full(len(column.sample.values), size + 1) if is_wide else reader.lookup(column.sample.values)
-            strays = [text for text, _ in column.counts.most_common() if reader.code(text) == reader.unmatched]
-            few = strays if len(strays) <= 3 * size + 10 else []
+            unread = [text for text, _ in column.counts.most_common() if reader.code(text) == reader.unmatched]
+            few = unread if len(unread) <= 3 * size + 10 else []
             guessed = {text: state for text in few if (state := guess_state(text, node.states))}
             for at, text in enumerate(column.sample.values if guessed else ()):
                 if text in guessed:
                     lookup[at] = node.states.index(guessed[text])
             masses = np.bincount(lookup, self._masses[index], size + 2)
             found = max(masses[:size].sum(), 1e-300)
-            unmatched = tuple(text for text in strays if text not in guessed)
+            unmatched = tuple(text for text in unread if text not in guessed)
             share = found / (found + masses[-1]) if masses[:size].any() else 0.0
             self._readings[key] = Reading(lookup, tuple(guessed.items()), unmatched, share, masses[:size] / found)
         return self._readings[key]

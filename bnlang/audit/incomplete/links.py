@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.inferred.common import MOST_TRIED, NOTE, dispute_of, log_p_of
+from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, dispute_of, log_p_of
 from bnlang.audit.relinking import can_add
 from bnlang.audit.rules import missing_link
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Node
 from bnlang.sources.fitting import with_parents
-from bnlang.sources.likelihood import Likelihood
-from bnlang.sources.row_likelihood import RowLikelihood
-from bnlang.stats.rows import margin, normalised, price
+from bnlang.sources.incomplete.likelihood import Likelihood
+from bnlang.sources.incomplete.row_likelihood import RowLikelihood
+from bnlang.stats.rows import equivalence_margin, normalised, price
 
 
 def disputes(copy: WorkingCopy, node: Node, rows: RowLikelihood, likelihood: Likelihood) -> Iterator[Dispute]:
@@ -41,7 +41,7 @@ def disputes(copy: WorkingCopy, node: Node, rows: RowLikelihood, likelihood: Lik
         df = (len(states) - 1) * (len(node.states) - 1)
         common = rows.config_sizes()
         shares = np.array([normalised(common @ table) for _, table in fits])
-        matters = (np.ptp(shares, axis=0) > 2 * margin(shares.mean(0), copy.expert.tolerance)).any()
+        matters = (np.ptp(shares, axis=0) > 2 * equivalence_margin(shares.mean(0), copy.expert.tolerance)).any()
         if log_p_of(ratio, df) > copy.levels.missing or not matters:
             continue
         # The tilt is what can be tested. A table for each of the parent's states may explain more, as counts would.

@@ -1,4 +1,4 @@
-"""Some columns taken as imperfect records of hidden copies of their nodes."""
+"""A misclassification model: some columns are imperfect records of their nodes, whose true states are hidden."""
 
 import math
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from bnlang.model import Floats, Ints, Node
 from bnlang.model.tables import configurations
 from bnlang.sources.fitting import config_ess
 from bnlang.sources.patterns import Patterns
-from bnlang.stats.channel import Channel, fit_channel
+from bnlang.stats.confusion import Confusion, fit_confusion
 from bnlang.stats.em import Tables, maximise
-from bnlang.stats.rows import blend, distinct, normalised, strain
+from bnlang.stats.rows import distinct, normalised, posterior_mean, prior_divergence
 
 _FLOOR = 1e-9
 _LOOSE = 1.0  # the ess of rows that are not the expert's
@@ -21,7 +21,7 @@ _LOOSE = 1.0  # the ess of rows that are not the expert's
 
 @dataclass(frozen=True)
 class _Factor:
-    """A table that holds a hidden copy."""
+    """A table that holds a member's true state."""
 
     theta: Floats
     ess: Floats
@@ -35,7 +35,7 @@ class _Factor:
         return counts[:-1].reshape(self.theta.shape).astype(float)
 
 
-class HiddenCopies:
+class MisclassificationModel:
     """`families` are those that hold a member and can be counted, and `loose` those whose numbers are not the expert's.
 
     A case takes part through the families that it records in full.
@@ -82,30 +82,32 @@ class HiddenCopies:
             logs = np.log(np.vstack([matrix.T, np.full(len(matrix), 1 / len(matrix))]))
         return np.asarray(logs[:, self.hidden[:, axis]][self.recorded[axis]])
 
-    def explain(self, worth: float) -> tuple[float, list[Channel]]:
-        """Each member's channel, and their penalised gain. If that cannot reach `worth`, they may be left faithful."""
+    def explain(self, worth: float) -> tuple[float, list[Confusion]]:
+        """The members' confusion matrices and penalised gain. If that cannot reach `worth`, they may stay faithful."""
         support = np.sum([factor.logs(factor.theta) for factor in self.factors], axis=0)
         matrices = [normalised(np.eye(len(member.states)) + 0.1) for member in self.members]
-        channels: list[Channel] = []
+        confusions: list[Confusion] = []
         is_alone = len(matrices) == 1
         for _ in range(1 if is_alone else 4):
-            channels = []
+            confusions = []
             for axis, member in enumerate(self.members):
                 logs = support + sum(self._readings(i, matrix) for i, matrix in enumerate(matrices) if i != axis)
                 states = len(member.states)
                 truth = np.exp(logs - logs.max(1, keepdims=True)) @ np.eye(states)[self.hidden[:, axis]]
                 seen = self.recorded[axis] < states
                 truth = normalised(truth[seen]) + 1e-300
-                channel = fit_channel(truth, self.recorded[axis][seen], self.weights[seen], worth if is_alone else 0)
-                channels.append(channel)
-                matrices[axis] = channel.matrix
-        if all(channel.kind == "faithful" for channel in channels):
-            return -math.inf, channels
+                confusion = fit_confusion(
+                    truth, self.recorded[axis][seen], self.weights[seen], worth if is_alone else 0
+                )
+                confusions.append(confusion)
+                matrices[axis] = confusion.matrix
+        if all(confusion.kind == "faithful" for confusion in confusions):
+            return -math.inf, confusions
         gain = self._fit(matrices) - self._fit([np.eye(len(matrix)) for matrix in matrices])
-        return gain - sum(channel.price for channel in channels), channels
+        return gain - sum(confusion.price for confusion in confusions), confusions
 
     def _fit(self, matrices: list[Floats]) -> float:
-        """The log-likelihood under these channels, with each table bending as far as its `ess` lets it."""
+        """The log-likelihood under these confusion matrices, with each table moving as far as its `ess` lets it."""
         readings = sum(self._readings(axis, matrix) for axis, matrix in enumerate(matrices))
 
         def step(tables: Tables) -> tuple[float, Tables]:
@@ -115,8 +117,10 @@ class HiddenCopies:
             joint = np.exp(logs - peak)
             total = joint.sum(1, keepdims=True)
             value = self.weights @ (peak + np.log(total))[:, 0]
-            value -= sum(strain(factor.theta, rows, factor.ess).sum() for factor, rows in pairs)
+            value -= sum(prior_divergence(factor.theta, rows, factor.ess).sum() for factor, rows in pairs)
             weights = joint * (self.weights[:, None] / total)
-            return float(value), [blend(factor.counts(weights), factor.theta, factor.ess) for factor in self.factors]
+            return float(value), [
+                posterior_mean(factor.counts(weights), factor.theta, factor.ess) for factor in self.factors
+            ]
 
         return maximise(step, [factor.theta for factor in self.factors], rounds=4, precision=1.0)[0]

@@ -15,18 +15,18 @@ from bnlang.progress import silent
 from bnlang.stats.independence import GTest, screen
 from bnlang.stats.rows import distinct, pooled
 
-_LEVEL = 0.01  # a false driver only costs time, and one too weak to see biases too little to see
+_LEVEL = 0.01  # a false predictor only costs time, and one too weak to see biases too little to see
 _MOST_CONDITIONED = 3
 
 
-def find_drivers(cases: Cases) -> dict[str, list[str]]:
+def find_predictors(cases: Cases) -> dict[str, list[str]]:
     """For each column with empty cells, the columns that these depend on, chosen one at a time."""
     gappy = [node for node in cases.nodes if cases.missing.get(node)]
-    drivers: dict[str, list[str]] = {node: [] for node in gappy}
+    predictors: dict[str, list[str]] = {node: [] for node in gappy}
     suspects = {node: [other for other in cases.nodes if other != node] for node in gappy}
     log_level = math.log(_LEVEL / max(1, len(gappy) * len(cases.nodes)))
     while suspects := {node: others for node, others in suspects.items() if others}:
-        requests = [(node, tuple(drivers[node]), tuple(others)) for node, others in suspects.items()]
+        requests = [(node, tuple(predictors[node]), tuple(others)) for node, others in suspects.items()]
         for (node, given, others), recorded in cases.crossed(requests, silent):
             table = _recorded_or_not(cases, given, others, recorded)
             offsets = recorded.offsets
@@ -38,11 +38,11 @@ def find_drivers(cases: Cases) -> dict[str, list[str]]:
                 (test.df - test.statistic, o) for o, test in tests.items() if test.is_significant(log_level)
             )
             chosen = 1 if len(given) < _MOST_CONDITIONED else len(ranked)
-            drivers[node] += [other for _, other in ranked[:chosen]]
+            predictors[node] += [other for _, other in ranked[:chosen]]
             # A column may matter only together with the one just chosen, so all of them are tried again.
             is_open = bool(ranked) and len(given) < _MOST_CONDITIONED
-            suspects[node] = [other for other in others if is_open and other not in drivers[node]]
-    return {node: found for node, found in drivers.items() if found}
+            suspects[node] = [other for other in others if is_open and other not in predictors[node]]
+    return {node: found for node, found in predictors.items() if found}
 
 
 def _recorded_or_not(cases: Cases, given: Sequence[str], others: Sequence[str], recorded: Crossed) -> Floats:
@@ -61,10 +61,10 @@ def _recorded_or_not(cases: Cases, given: Sequence[str], others: Sequence[str], 
     return np.stack([seen, totals - seen], axis=1).astype(float)
 
 
-def biased_columns(network: Network, drivers: Mapping[str, list[str]]) -> dict[str, set[str]]:
+def biased_columns(network: Network, predictors: Mapping[str, list[str]]) -> dict[str, set[str]]:
     """For each node, the columns whose empty cells would bias a count of the complete cases."""
     biased: dict[str, set[str]] = {}
-    for column, causes in drivers.items():
+    for column, causes in predictors.items():
         for node in network.ancestors(cause for cause in causes if cause in network.nodes):
             biased.setdefault(node, set()).add(column)
     return biased

@@ -1,0 +1,1 @@
+"""Another net as a source."""
