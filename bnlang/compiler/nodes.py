@@ -7,10 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from bnlang.compiler.cuts import Cuts, read_cuts
 from bnlang.compiler.cycles import cycles, spell_path
 from bnlang.compiler.distributions import read_distribution
 from bnlang.compiler.family import Family, Variable
-from bnlang.compiler.numbers import read_ess, read_number
+from bnlang.compiler.numbers import read_ess
 from bnlang.compiler.report import Report
 from bnlang.diagnostics import Related
 from bnlang.limits import MAX_NET_ENTRIES, MAX_PARENTS, MAX_STATES, MAX_TABLE_ENTRIES, MAX_TABLE_PARENTS
@@ -19,7 +20,6 @@ from bnlang.model.tables import fits_table
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import shown
 from bnlang.syntax.tree import Branch
-from bnlang.wording import plural
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class _Head:
 
     variable: Variable
     parents: tuple[str, ...]
-    cuts: tuple[float, ...]
+    cuts: Cuts
     is_sound: bool
 
 
@@ -48,8 +48,9 @@ def read_nodes(declarations: Mapping[str, Syntax], ess: float, last: Nodes, repo
     result = Nodes()
     heads = {}
     for name, declaration in declarations.items():
+        said = len(report.diagnostics)
         head = heads[name] = last.heads.get(declaration.branch) or _read_head(name, declaration, report)
-        if head.is_sound:
+        if head.is_sound and len(report.diagnostics) == said:
             result.heads[declaration.branch] = head
     graph = {name: head.parents for name, head in heads.items()}
     cyclic = set() if graph == last.acyclic else _report_cycles(graph, declarations, report)
@@ -88,7 +89,7 @@ def _read_head(name: str, declaration: Syntax, report: Report) -> _Head:
         help = "list them, as in `states yes, no`"
         report.error("incomplete-node", declaration["name"], f"{shown(name)} has no `states`", help=help)
     parents = _read_names(report.single(declaration, "parents"), "reference", MAX_PARENTS, report)
-    cuts = _read_cuts(report.single(declaration, "cuts"), len(states), report)
+    cuts = read_cuts(report.single(declaration, "cuts"), Variable(name, states), report)
     return _Head(Variable(name, states), parents, cuts, is_whole and report.failures == failures)
 
 
@@ -105,22 +106,6 @@ def _read_names(statement: Syntax | None, kind: str, limit: int, report: Report)
         report.distinct(statement.all(kind))
     else:
         return names
-    return ()
-
-
-def _read_cuts(statement: Syntax | None, states: int, report: Report) -> tuple[float, ...]:
-    if not statement:
-        return ()
-    words = statement.all("number")
-    cuts = tuple(float(number.value) for word in words if (number := read_number(word, report)))
-    if states and len(words) != states - 1:
-        report.error(
-            "invalid-cuts", statement, f"{plural(states, 'state')} need {plural(states - 1, 'cut')}, not {len(words)}"
-        )
-    elif any(low >= high for low, high in pairwise(cuts)):
-        report.error("invalid-cuts", statement, "each cut must be larger than the one before it")
-    elif len(cuts) == len(words):
-        return cuts
     return ()
 
 
@@ -207,4 +192,5 @@ def _stand_in(declaration: Syntax, head: _Head, parents: tuple[Variable, ...]) -
 
 
 def _node(declaration: Syntax, head: _Head, parents: tuple[str, ...], distribution: Distribution) -> Node:
-    return Node(head.variable.name, head.variable.states, parents, distribution, head.cuts, declaration.text)
+    (name, states), (cuts, descending) = head.variable, head.cuts
+    return Node(name, states, parents, distribution, cuts, declaration.text, descending=descending)

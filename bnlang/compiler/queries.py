@@ -1,7 +1,6 @@
 """Queries, `queries` blocks and assertions."""
 
 import math
-from bisect import bisect_right
 from typing import Literal, cast
 
 from bnlang.compiler.numbers import parse_number, read_between
@@ -44,7 +43,7 @@ def _read_value(node: Node, value: Syntax, scope: Scope) -> int | None:
     if value.text in node.states:
         scope.report.diagnostics.append(needs_quotes(value.span, value.text))
     elif node.cuts and (number := parse_number(value.text)):
-        return bisect_right(node.cuts, float(number.value))
+        return node.state_at(float(number.value))
     elif node.name in scope.unsound and parse_number(value.text):
         scope.report.failures += 1  # the error may be in its cuts
         return None

@@ -86,9 +86,21 @@ are above 0.
     "invalid-cuts": """The cuts do not divide the number line into the node's states.
 
     states young, middle, old
-    cuts 65, 40
+    cuts 40
 
-Give one cut fewer than there are states, in rising order.
+Give one cut fewer than there are states. The cuts must all rise or all fall.
+""",
+    "reversed-cuts": """The names of a node's states run against its cuts.
+
+    states high, normal
+    cuts 140
+
+The first state takes the lowest numbers, unless the cuts fall or are followed by `descending`. Here 190 would be read
+as `normal`. Write `cuts 140 descending`, or `cuts 140 ascending` if the reading is right, as when a low score means a
+high risk.
+
+It is an error for names of amounts, such as `low`, `old` and `65+`. It is a warning if the first state is one such as
+`yes` or `abnormal`, which may stand for either end.
 """,
     "row-length": """A row has the wrong count of numbers, or of parents' states.
 

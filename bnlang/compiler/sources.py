@@ -18,14 +18,17 @@ def read_source(declaration: Syntax, scope: Scope) -> DataSource | Opinion | Non
     name, path = declaration["name"].text, declaration["path"].text
     if declaration.kind == "opinion":
         return Opinion(name, path, declaration.text)
-    columns = declaration.all("column")
+    columns, markers = declaration.all("column"), declaration.all("missing")
     report.distinct(column["reference"] for column in columns)
     source = DataSource(
         name,
         path,
         encoding=option("encoding"),
         sheet=option("sheet"),
-        missing=tuple(text for statement in declaration.all("missing") for text in statement.texts("text")),
+        missing=tuple(text for each in markers if not each.find("reference") for text in each.texts("text")),
+        missing_in=tuple(
+            (node, text) for each in markers for node in _members(each, scope) for text in each.texts("text")
+        ),
         weight=option("weight"),
         columns=tuple(binding for column in columns if (binding := _read_column(column, scope))),
         ignores=tuple(_read_ignore(statement, scope) for statement in declaration.all("ignore")),
@@ -53,8 +56,12 @@ def _read_column(column: Syntax, scope: Scope) -> ColumnBinding | None:
     return ColumnBinding(node.name, (column.find("text") or reference).text, values)
 
 
+def _members(statement: Syntax, scope: Scope) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(node for name in statement.all("reference") for node in scope.members(name)))
+
+
 def _read_ignore(statement: Syntax, scope: Scope) -> Ignore:
-    nodes = tuple(dict.fromkeys(node for name in statement.all("reference") for node in scope.members(name)))
+    nodes = _members(statement, scope)
     if where := statement.find("where"):
         column, *values = where.texts("text")
         return Ignore(nodes, column, tuple(values))

@@ -31,6 +31,7 @@ class Labels(NamedTuple):
 
     states: tuple[str, ...]
     cuts: tuple[float, ...] = ()
+    descending: bool = False
 
 
 class Coder:
@@ -40,9 +41,8 @@ class Coder:
         self._weight = None if source.weight is None else header.require(source.weight, "the `weight`")
         reserved = [] if self._weight is None else [self._weight]
         self._matched, self._problems = bind_columns(header, list(network.nodes), source, reserved)
-        values = {binding.node: binding.values for binding in source.columns}
         self._readers = {
-            node: StateReader(network[node], values.get(node, ()), source.missing, table.decimal)
+            node: StateReader(network[node], source.values_of(node), source.missing, table.decimal)
             for node in self._matched
         }
         ignored = {node for ignore in source.ignores if ignore.column is None for node in ignore.nodes}

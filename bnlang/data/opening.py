@@ -48,7 +48,7 @@ def open_cases(
 
 def binding_key(source: DataSource, network: Network) -> Hashable:
     """All that the cases depend on, beside the file's content."""
-    return replace(source, doc=""), tuple((node.name, node.states, node.cuts) for node in network.nodes.values())
+    return replace(source, doc=""), tuple(node.domain for node in network.nodes.values())
 
 
 def headers(source: DataSource, network: Network, folder: Path) -> tuple[str, ...]:

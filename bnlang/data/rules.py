@@ -10,7 +10,7 @@ can bias the audit, so this is an error.
 Map the values to states, declare them missing, or give the node `cuts` if they are measurements:
 
     data visits from "visits.csv" {
-      missing "not recorded"
+      missing "not recorded" in Smoker
       column Smoker from "smokes" {
         yes: "Y"
         no: "N"

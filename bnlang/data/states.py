@@ -23,17 +23,26 @@ class Variable(Protocol):
     @property
     def cuts(self) -> tuple[float, ...]: ...
 
+    @property
+    def descending(self) -> bool: ...
+
 
 class StateReader:
     """Codes a text as a state's index, as `missing`, or as `unmatched` if it means no state or several."""
 
     def __init__(
-        self, node: Variable, values: Sequence[tuple[str, str]] = (), markers: Sequence[str] = (), decimal: str = "."
+        self,
+        node: Variable,
+        values: Sequence[tuple[str, str | None]] = (),
+        markers: Sequence[str] = (),
+        decimal: str = ".",
     ) -> None:
         self.states, self.cuts = node.states, node.cuts
         self.missing, self.unmatched = len(node.states), len(node.states) + 1
         index = {state: code for code, state in enumerate(node.states)}
-        self._given = [(text, index[state]) for text, state in values if state in index]
+        self._by_interval = np.arange(len(node.cuts) + 1)[:: -1 if node.descending else 1]
+        codes = {**index, None: self.missing}
+        self._given = [(text, codes[state]) for text, state in values if state in codes]
         self._markers = [(marker, self.missing) for marker in markers]
         self._lexicon = Lexicon(STATE_SPELLINGS, self._given, list(index.items()))
         self._marker_lexicon = Lexicon(STATE_SPELLINGS, self._markers)
@@ -76,20 +85,23 @@ class StateReader:
     def _measure(self, texts: list[str]) -> Ints:
         """Cuts plain numbers all at once, and leaves the other texts to `code`."""
         numbers = self._numbers.plain(texts)
-        codes = np.searchsorted(self.cuts, numbers, side="right")
+        codes = self._by_interval[np.searchsorted(self.cuts, numbers, side="right")]
         for index in np.flatnonzero(~np.isfinite(numbers) | np.isin(numbers, list(self._named_numbers))).tolist():
             codes[index] = self.code(texts[index])
         return codes
 
     def _of_number(self, number: float) -> list[int]:
-        return self._named_numbers.get(number) or ([bisect_right(self.cuts, number)] if self.cuts else [])
+        return self._named_numbers.get(number) or ([self._cut(number)] if self.cuts else [])
+
+    def _cut(self, number: float) -> int:
+        return int(self._by_interval[bisect_right(self.cuts, number)])
 
     @cached_property
     def _clashes(self) -> dict[float, int]:
         """The numbers that name one state while the cuts put them in another, with that other."""
         given = {number for text, _ in self._given for number in readings(text).values()}
         named = {number: code for code, state in enumerate(self.states) for number in readings(state).values()}
-        return {n: cut for n, code in named.items() if n not in given and (cut := bisect_right(self.cuts, n)) != code}
+        return {n: cut for n, code in named.items() if n not in given and (cut := self._cut(n)) != code}
 
     @cached_property
     def _named_numbers(self) -> dict[float, list[int]]:

@@ -50,7 +50,7 @@ class UnmatchedValues:
                 advice += "its `cuts` read bare numbers, so take any unit out of the cells"
             else:
                 advice += f"map each value in a `column {node} from ...` block, as `bnlang bind` proposes, "
-                advice += "or list it under `missing`"
+                advice += f'or declare it with `missing "..." in {node}`'
             yield self._problem("unmatched-value", f"no state of `{node}`", unmatched, unit, advice, self._unlisted)
         if ambiguous := [value for value in values if value["candidates"]]:
             advice = f"say which in a `column {node} from ...` block, or write the cells so that they read one way"

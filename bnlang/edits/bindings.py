@@ -6,7 +6,7 @@ from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.statements import append
-from bnlang.edits.writer import write_column, write_labels
+from bnlang.edits.writer import write_column, write_labels, write_missing
 from bnlang.model import Place
 from bnlang.model.names import quote, spell
 from bnlang.syntax import Syntax
@@ -44,12 +44,14 @@ def relabel(compilation: Compilation, source: str, meanings: Mapping[str, Mappin
     return edits + add_options(compilation, source, lines)
 
 
-def add_missing(compilation: Compilation, source: str, cells: Iterable[str]) -> list[TextEdit]:
-    listed = ", ".join(map(quote, cells))
+def add_missing(compilation: Compilation, source: str, node: str, cells: Iterable[str]) -> list[TextEdit]:
+    """The markers hold in this node's column alone: in another, the same text may be a value."""
     declaration = _declaration(compilation, source)
-    if declaration and (statement := declaration.find("missing")):
-        return [TextEdit(Span(statement.span.end, statement.span.end), f", {listed}")]
-    return add_options(compilation, source, [f"missing {listed}"])
+    for statement in declaration.all("missing") if declaration else ():
+        if statement.texts("reference") == (node,):
+            end = statement.all("text")[-1].span.end
+            return [TextEdit(Span(end, end), "".join(f", {quote(cell)}" for cell in cells))]
+    return add_options(compilation, source, [write_missing(node, cells)])
 
 
 def add_options(compilation: Compilation, source: str, lines: list[str]) -> list[TextEdit]:

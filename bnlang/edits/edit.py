@@ -9,6 +9,7 @@ from bnlang.diagnostics import Span
 FixKind = Literal[
     "fix-name",
     "add-rows",
+    "direct-cuts",
     "remove-line",
     "map-column",
     "map-value",

@@ -47,6 +47,9 @@ def _static(compilation: Compilation, diagnostic: Diagnostic) -> Iterator[_Offer
     text, rule = compilation.text, diagnostic.rule
     if replacement := diagnostic.evidence.get("replacement"):
         yield f"Change to {replacement}", "fix-name", [TextEdit(diagnostic.span, replacement)]
+    elif rule == "reversed-cuts":
+        for line in diagnostic.evidence["cuts"]:
+            yield f"Change to {line}", "direct-cuts", [TextEdit(diagnostic.span, line)]
     elif kind := _REMOVABLE.get(rule):
         around = compilation.tree.at(diagnostic.span.start)
         statements = [each for each in around if each.kind in (kind, "cause")]
@@ -84,7 +87,8 @@ def _binding(compilation: Compilation, diagnostic: Diagnostic) -> Iterator[_Offe
         title = "Read " + listed([f"{quote(cell)} as {spell(state)}" for cell, state in pairs], 3)
         yield title, "map-value", bind(compilation, source, node, evidence["column"], pairs)
     if cells := [each["value"] for each in values if not each["candidates"]]:
-        yield f"Read {listed(map(quote, cells), 3)} as missing", "map-value", add_missing(compilation, source, cells)
+        title = f"Read {listed(map(quote, cells), 3)} as missing in {spell(node)}"
+        yield title, "map-value", add_missing(compilation, source, node, cells)
 
 
 def _dispute(compilation: Compilation, finding: Finding) -> Iterator[_Offer]:

@@ -23,6 +23,7 @@ from bnlang.model import (
     Table,
 )
 from bnlang.model.names import quote, spell, spell_link, spell_query
+from bnlang.model.scales import leads_with_finding, trend
 from bnlang.syntax.layout import align, block
 from bnlang.wording import numeral
 
@@ -49,7 +50,7 @@ def write_node(network: Network, node: Node, inherited_ess: float = math.inf) ->
     ess = _shared([distribution.ess])
     lines = [f"states {_names(node.states)}"]
     if node.cuts:
-        lines.append(f"cuts {', '.join(map(numeral, node.cuts))}")
+        lines.append(_cuts(node))
     if node.parents:
         lines.append(f"parents {_names(node.parents)}")
     if ess not in (inherited_ess, math.inf):
@@ -62,6 +63,15 @@ def write_node(network: Network, node: Node, inherited_ess: float = math.inf) ->
     else:
         lines += block("table", rows) if node.parents else [f"table {{ {rows[0]} }}"]
     return _text([*_doc(node.doc), *block(f"node {spell(node.name)}", lines)])
+
+
+def _cuts(node: Node) -> str:
+    """With the word for the direction, unless that goes without saying."""
+    if node.descending:
+        return f"cuts {', '.join(map(numeral, reversed(node.cuts)))} descending"
+    names = trend(node.states, node.cuts)
+    is_plain = names == "ascending" or (names is None and not leads_with_finding(node.states))
+    return f"cuts {', '.join(map(numeral, node.cuts))}{'' if is_plain else ' ascending'}"
 
 
 def write_rows(network: Network, node: Node, inherited_ess: float) -> list[str]:
@@ -115,12 +125,18 @@ def write_source(source: DataSource | Opinion) -> str:
     lines = [f"{keyword} {quote(value)}" for keyword, value in options.items() if value is not None]
     if source.missing:
         lines.append(f"missing {_texts(source.missing)}")
+    for node in dict(source.missing_in):
+        lines.append(write_missing(node, (text for name, text in source.missing_in if name == node)))
     for binding in source.columns:
         lines += write_column(binding.node, binding.column, binding.values)
     for ignore in source.ignores:
         where = "" if ignore.column is None else f" where {quote(ignore.column)} = {_texts(ignore.values)}"
         lines.append(f"ignore {_names(ignore.nodes)}{where}")
     return _text([*_doc(source.doc), *(block(f"data {head}", lines) if lines else [f"data {head}"])])
+
+
+def write_missing(node: str, cells: Iterable[str]) -> str:
+    return f"missing {_texts(cells)} in {spell(node)}"
 
 
 def write_column(node: str, column: str | None, values: Iterable[tuple[str, str]] = ()) -> list[str]:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from graphlib import CycleError
 
 import numpy as np
@@ -16,7 +16,7 @@ from bnlang.errors import BnlangError
 from bnlang.formats.dispatch import Origin
 from bnlang.formats.family import Family
 from bnlang.formats.notes import Notes, quoted_names
-from bnlang.model import ANY, Distribution, Floats, Network, Node
+from bnlang.model import Distribution, Floats, Network, Node
 from bnlang.model.names import nearest
 from bnlang.wording import numeral
 
@@ -74,6 +74,7 @@ class Variable:
     doc: str = ""
     cuts: tuple[float, ...] = ()
     descends: bool = False  # its intervals run from high to low
+    names: tuple[str, ...] = ()  # of the states, where the file's own are only stand-ins for them
     parents: tuple[str, ...] = ()
     distribution: Distribution | None = None
 
@@ -159,18 +160,17 @@ class Builder:
         return network
 
     def _node(self, variable: Variable) -> Node:
-        """Cuts ascend, so states whose intervals descend are turned round, in the children's rows too."""
-        distribution, states = variable.distribution, tuple(variable.states)
-        if distribution is None:
+        if variable.distribution is None:
             raise BnlangError(f"`{variable.name}` has no table of probabilities", line=variable.line)
-        if any(turned := [self.variables[parent].descends for parent in variable.parents]):
-            patterns = distribution.patterns
-            mirrored = np.array(distribution.parent_shape, patterns.dtype) - 1 - patterns
-            distribution = replace(distribution, patterns=np.where((patterns != ANY) & turned, mirrored, patterns))
-        if variable.descends:
-            self.notes.add("the states are put in ascending order", variable.name)
-            distribution, states = replace(distribution, rows=distribution.rows[:, ::-1].copy()), states[::-1]
-        return Node(variable.name, states, variable.parents, distribution, variable.cuts, variable.doc)
+        return Node(
+            variable.name,
+            variable.names or tuple(variable.states),
+            variable.parents,
+            variable.distribution,
+            variable.cuts,
+            variable.doc,
+            descending=variable.descends and bool(variable.cuts),
+        )
 
 
 def _refuse_repeats(names: Sequence[str], subject: str, line: int | None) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bnlang import files
 from bnlang.errors import BnlangError
-from bnlang.formats.notes import IMPOSSIBLE, NO_TABLE, ConversionWarning
+from bnlang.formats.notes import IMPOSSIBLE, NO_TABLE, REVERSED, ConversionWarning, quoted_names
 from bnlang.wording import plain
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def read(path: Path | str) -> Network:
     """Warns of numbers that the file does not give, since answers rest on them."""
     network, notes = read_with_notes(path)
     for note in notes:
-        if note.startswith((NO_TABLE, IMPOSSIBLE)):
+        if note.startswith((NO_TABLE, IMPOSSIBLE, REVERSED)):
             warnings.warn(plain(f"{files.shortened(path)}: {note}"), ConversionWarning, stacklevel=1)
     return network
 
@@ -59,14 +59,28 @@ def read_with_origins(path: Path | str) -> tuple[Network, list[str], dict[str, O
         return importlib.import_module("bnlang.compiler").read_network(path), [], {}
     try:
         if kind == ".npz":
-            return _module("npz").loads(files.read_bytes(path)), [], {}
+            network = _module("npz").loads(files.read_bytes(path))
+            return network, _reversed(network), {}
         # XML declares its own encoding.
         built = _module(READABLE[kind]).parse(files.read_bytes(path) if kind in _XML else files.read_text(path))
-        return built.network(), built.notes.lines(), built.origins
+        network = built.network()
+        return network, built.notes.lines() + _reversed(network), built.origins
     except BnlangError as error:
         error.path = path
         error.message = re.sub(r"([^`]{300})[^`]+", r"\1...", error.message)  # a damaged file can have huge names
         raise
+
+
+def _reversed(network: Network) -> list[str]:
+    """What the compiler refuses in a .bn file. Another file cannot be mended in place, so it still opens."""
+    from bnlang.model.scales import trend
+
+    names = [
+        name
+        for name, node in network.nodes.items()
+        if node.cuts and trend(node.states, node.cuts) == ("ascending" if node.descending else "descending")
+    ]
+    return [f"{REVERSED}: {quoted_names(names)}"] if names else []
 
 
 def write(network: Network, path: Path | str, force: bool = False) -> list[str]:

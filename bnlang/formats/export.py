@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.formats.builder import UNNAMED
+from bnlang.formats.builder import UNNAMED, tidy
 from bnlang.formats.notes import Notes
 from bnlang.limits import MAX_EXPORTED_ENTRIES
 from bnlang.model import ANY, Floats, Network, Node, NoisyMax
@@ -29,6 +29,16 @@ def identifier(name: str) -> str:
     unaccented = "".join(each for each in unicodedata.normalize("NFKD", worded) if not unicodedata.combining(each))
     word = "_".join(re.findall("[A-Za-z0-9]+", unaccented))
     return word if word[:1].isalpha() else f"x{word}"
+
+
+def original_states(identifiers: Iterable[str], titles: Iterable[str], target: "Target") -> tuple[str, ...]:
+    """The titles, if the identifiers are what an export makes of them and data could not match both: `x0` for `0`."""
+    names = tuple(map(tidy, titles))
+    is_lost = any(
+        not re.fullmatch(r"[A-Za-z][\w ]*", name, re.ASCII) or len(name) > (target.longest or 1e9) for name in names
+    )
+    is_export = all(names) and _rename(names, target.state, target.longest) == list(identifiers)
+    return names if is_lost and is_export and len(set(names)) == len(names) else ()
 
 
 def printable(text: str) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from bnlang.formats.builder import Builder, interval_names, paragraphs, refuse
 from bnlang.formats.export import Target, any_text, export, identifier, listed_rows, nested
 from bnlang.formats.fields import Fields
+from bnlang.formats.notes import quoted_names
 from bnlang.formats.parsing import STRING, Branch, branches, parse_text, quoted, tokens
 from bnlang.model import Network
 from bnlang.wording import numeral
@@ -113,6 +114,7 @@ TARGET = Target("Hugin NET", node=_word, state=_label, docs=True, cuts=True, ess
 
 def render(network: Network) -> tuple[str, list[str]]:
     net = export(network, TARGET)
+    turned = [name for name, node in network.nodes.items() if node.descending]  # Hugin's intervals must ascend
     blocks = [_block("net", name=net.title and _string(net.title), HR_Desc=net.doc and _string(net.doc))]
     bottom = max((node.position[1] for node in net.nodes), default=0) + 60  # Hugin counts upwards
     for node in net.nodes:
@@ -122,7 +124,7 @@ def render(network: Network) -> tuple[str, list[str]]:
                 f"node {node.name}",
                 label=_string(node.title),
                 position=f"({node.position[0]} {bottom - node.position[1]})",
-                states=f"({' '.join(map(quoted, node.states))})",
+                states=f"({' '.join(map(quoted, node.states[:: -1 if node.original.descending else 1]))})",
                 subtype=cuts and "interval",
                 state_values=cuts and f"({_LOWEST} {cuts} infinity)",
                 HR_Desc=node.doc and _string(node.doc),
@@ -130,16 +132,20 @@ def render(network: Network) -> tuple[str, list[str]]:
         )
     for node in net.nodes:
         shape, experience = node.dense.shape[:-1], ""
+        axes = tuple(axis for axis, name in enumerate(node.original.family) if network[name].descending)
         if (ess := node.experience) is not None:
+            ess = np.flip(ess, tuple(axis for axis in axes if axis < ess.ndim))
             counts = map(numeral, np.where(np.isinf(ess), 0, ess).flat)  # Hugin does not adapt a row that has 0
             experience = nested(counts, shape or (1,), " ")
         blocks.append(
             _block(
                 f"potential ( {node.name}{' | ' if node.parents else ''}{' '.join(node.parents)} )",
-                data=nested((f"({row})" for row in listed_rows(node.dense, " ")), shape, "\n    "),
+                data=nested((f"({row})" for row in listed_rows(np.flip(node.dense, axes), " ")), shape, "\n    "),
                 experience=experience,
             )
         )
+    if turned:
+        net.notes.append(f"the states are put in ascending order: {quoted_names(turned)}")
     if any('"' in text for text in (net.title, net.doc, *(node.doc for node in net.nodes))):
         net.notes.append("double quotes in the documentation become single ones")
     return "\n".join(blocks), net.notes

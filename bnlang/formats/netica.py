@@ -13,7 +13,7 @@ from lark import Token
 from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, Variable, interval_names, numbers, paragraphs, refuse
-from bnlang.formats.export import Target, export, identifier, listed_rows, nested, printable
+from bnlang.formats.export import Target, export, identifier, listed_rows, nested, original_states, printable
 from bnlang.formats.family import Family
 from bnlang.formats.fields import Fields
 from bnlang.formats.notes import IMPOSSIBLE, LAYOUT
@@ -112,8 +112,10 @@ def _declare(builder: Builder, name: Token, node: Fields) -> None:
     namings = itertools.zip_longest(node.each("states"), node.each("statetitles"), by_value, map(str, range(count)))
     states = (next(filter(None, names), "") for names in namings)
     variable = builder.declare(name, states, name.line, node.text("title"), node.text("comment"))
+    titles = itertools.islice(node.each("statetitles"), limits.MAX_STATES + 1)
+    variable.names = original_states(variable.states, titles, TARGET)
     for key in ("statetitles", "statecomments"):
-        pairs = zip(variable.states, node.each(key), strict=False)
+        pairs = zip(variable.names or variable.states, node.each(key), strict=False)
         variable.doc = paragraphs(
             variable.doc, *(f"{state}: {text}" for state, text in pairs if text and text != state)
         )
@@ -180,6 +182,7 @@ def render(network: Network) -> tuple[str, list[str]]:
     for node in net.nodes:
         shape, cuts, ess = node.dense.shape[:-1], node.original.cuts, node.experience
         titles = ", ".join(quoted(printable(state)) for state in node.original.states)
+        levels = ["-INFINITY", *map(numeral, cuts), "INFINITY"][:: -1 if node.original.descending else 1]
         counts = [] if ess is None else [numeral(count).replace("inf", "@undef") for count in ess.flat]
         fields = {
             "kind": "NATURE",
@@ -187,7 +190,7 @@ def render(network: Network) -> tuple[str, list[str]]:
             "chance": "CHANCE",
             "states": f"({', '.join(node.states)})",
             "statetitles": f"({titles})" if tuple(node.states) != node.original.states else "",
-            "levels": f"(-INFINITY, {', '.join(map(numeral, cuts))}, INFINITY)" if cuts else "",
+            "levels": f"({', '.join(levels)})" if cuts else "",
             "parents": f"({', '.join(node.parents)})",
             "probs": nested((f"({row})" for row in listed_rows(node.dense, ", ")), shape, ",\n\t\t"),
             "numcases": nested(counts, shape, ", ") if counts else "",

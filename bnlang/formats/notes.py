@@ -8,6 +8,7 @@ BY_PYAGRUM = "pyAgrum wrote this file, so its tables are read with the first par
 LAYOUT = "the layout and the program's settings are not kept"
 NO_TABLE = "no table is given, so the states are taken as equally likely"
 IMPOSSIBLE = "rows marked impossible are given equal odds"
+REVERSED = "the names of the states run against the cuts, so numbers may be misread"
 
 
 class ConversionWarning(UserWarning):

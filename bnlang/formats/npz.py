@@ -36,7 +36,7 @@ from bnlang.model import (
 )
 from bnlang.model.tables import configurations, fits_table
 
-FORMAT = 1
+FORMAT = 2
 _ARRAYS = {"format": "<i8", "header": "u1", "patterns": "<i2", "rows": "<f8", "ess": "<f8"}
 
 
@@ -50,6 +50,7 @@ class NodeHeader:
     cuts: tuple[float, ...]
     doc: str
     blended: tuple[str, ...]
+    descending: bool = False
 
 
 @dataclass
@@ -94,7 +95,17 @@ def _describe(node: Node) -> NodeHeader:
     is_complete = kind == "table" and len(written.rows) == math.prod(written.parent_shape)
     if is_complete and np.array_equal(written.patterns, configurations(written.parent_shape)):
         kind = "full"
-    return NodeHeader(node.name, node.states, node.parents, kind, len(written.rows), node.cuts, node.doc, node.blended)
+    return NodeHeader(
+        node.name,
+        node.states,
+        node.parents,
+        kind,
+        len(written.rows),
+        node.cuts,
+        node.doc,
+        node.blended,
+        node.descending,
+    )
 
 
 def loads(content: bytes) -> Network:
@@ -133,9 +144,9 @@ def _arrays(content: bytes) -> dict[str, Any]:
                 array = arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
                 _require(not member.read(1), f"the array `{name}` is longer than it declares")
             _require(array.dtype == kind and array.ndim == 1, f"the array `{name}` has the wrong type")
-            if name == "format" and array.item() != FORMAT:
+            if name == "format" and not 1 <= array.item() <= FORMAT:
                 raise BnlangError(
-                    f"compiled in format {array.item()}, and this bnlang reads format {FORMAT}: "
+                    f"compiled in format {array.item()}, and this bnlang reads formats up to {FORMAT}: "
                     "upgrade bnlang, or compile the net again"
                 )
     return arrays
@@ -190,7 +201,9 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
             _require(is_single, f"the causes of {node.name!r} are not distinct")
         elif node.kind == "table":
             _require(written.assignment.min() >= 0, f"the table of {node.name!r} lacks a row")
-        yield Node(node.name, node.states, node.parents, written, node.cuts, node.doc, node.blended)
+        yield Node(
+            node.name, node.states, node.parents, written, node.cuts, node.doc, node.blended, descending=node.descending
+        )
 
 
 def _check_declarations(network: Network) -> None:
@@ -205,6 +218,7 @@ def _check_declarations(network: Network) -> None:
     for source in network.sources:
         if isinstance(source, DataSource):
             names += [binding.node for binding in source.columns]
+            names += [node for node, _ in source.missing_in]
             names += [name for ignore in source.ignores for name in ignore.nodes]
     mentioned: list[object] = [acceptance.query for acceptance in network.acceptances]
     mentioned += [side for assertion in network.assertions for side in (assertion.left, assertion.right)]

@@ -6,19 +6,21 @@ is the effect of that cause alone, the node's strongest state comes first, and a
 
 import itertools
 import math
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 
 from bnlang.formats.builder import Builder, interval_names, paragraphs, refuse
 from bnlang.formats.elements import Element, add, document, parse_xml
-from bnlang.formats.export import Target, export, identifier, listed_rows
+from bnlang.formats.export import Target, export, identifier, listed_rows, original_states, printable
 from bnlang.formats.family import Family, Order
 from bnlang.formats.notes import BY_PYAGRUM, LAYOUT
 from bnlang.model import ANY, Floats, Network, Node, NoisyMax
 
 _KINDS = {"equation": "continuous", "mau": "utility", "noisyadder": "noisy-adder"}
 _READ = {"state", "parents", "probabilities", "resultingstates", "strengths", "parameters", "intervals"}
+_STANDS_FOR = re.compile(r"^The state (\w+) stands for (.+)$", re.MULTILINE)  # in a comment, which every GeNIe keeps
 LARGEST_EXPANDED = 2**16  # pyAgrum and pgmpy read no <noisymax>, so small ones are written as tables
 
 
@@ -71,7 +73,10 @@ def _declare(builder: Builder, node: Element, docs: list[str]) -> None:
     bounds = node.numbers("intervals") if node.all("intervals") else np.empty(0)
     namings = itertools.zip_longest(map(_id, node.all("state")), interval_names(bounds), fillvalue="")
     labels = [f"{_id(state)}: {label}" for state in node.all("state") if (label := state.attributes.get("label"))]
+    meanings = dict(_STANDS_FOR.findall("\n".join(docs)))
+    docs = [_STANDS_FOR.sub("", text) for text in docs]
     variable = builder.declare(_id(node), (name or span for name, span in namings), node.line, *docs, *labels)
+    variable.names = original_states(variable.states, (meanings.get(state, state) for state in variable.states), TARGET)
     if len(bounds):
         builder.set_intervals(variable, bounds)
     for part in node.children:
@@ -87,8 +92,6 @@ def _fill_noisy_max(family: Family, node: Element) -> None:
     parameters = node.numbers("parameters")
     if len(strengths) != causes or len(parameters) != (causes + 1) * states:
         raise family.error(f"needs {causes} strengths and {(causes + 1) * states} parameters")
-    if family.child.descends:
-        raise family.error("is a noisy-max node with descending intervals, which cuts cannot express")
     rows = parameters.reshape(-1, states)
     kept = np.flatnonzero((rows[:-1] != (np.arange(states) == states - 1)).any(axis=1))
     owners = np.repeat(np.arange(len(family.parents)), family.shape)
@@ -133,8 +136,10 @@ def render(network: Network) -> tuple[str, list[str]]:
         add(shown, "outline", color="000080")
         add(shown, "font", color="000000", name="Arial", size="10")
         add(shown, "position", f"{x - 60} {y - 25} {x + 60} {y + 25}")
-        if node.doc:
-            add(shown, "comment", node.doc.replace("\n", "\\n"))
+        renamed = zip(node.states, map(printable, node.original.states), strict=True)
+        meanings = (f"The state {word} stands for {name}" for word, name in renamed if name and word != name)
+        if comment := "\n".join(filter(None, (node.doc, *meanings))):
+            add(shown, "comment", comment.replace("\n", "\\n"))
     return document(root), net.notes
 
 

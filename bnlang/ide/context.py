@@ -89,6 +89,12 @@ class Context:
                 return Slot(keywords=("from",))
             case "data", ["ignore", *rest] if "where" not in rest[1:]:
                 return Slot("subject") if not rest or last == "," else Slot(keywords=("where",))
+            case "data", ["missing", _, *rest]:
+                if "in" not in rest:
+                    return Slot(keywords=() if last == "," else ("in",))
+                return Slot("subject" if last in ("in", ",") else "")
+            case "node", ["cuts", _, *_] if last not in (",", "ascending", "descending"):
+                return Slot(keywords=("ascending", "descending"))
             case "column", []:
                 return Slot("state", _name(self.heads[-1], 1))
         return Slot()

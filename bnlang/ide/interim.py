@@ -57,4 +57,4 @@ def _basis(finding: Finding, source: Source | None, network: Network) -> object:
 
 
 def _coding(network: Network) -> object:
-    return [(node.name, node.states, node.cuts) for node in network.nodes.values()]
+    return [node.domain for node in network.nodes.values()]

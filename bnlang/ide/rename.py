@@ -7,12 +7,14 @@ from typing import NamedTuple
 from bnlang.analysis import Analysis
 from bnlang.compiler import Compilation
 from bnlang.data.columns import Header, bind_columns
-from bnlang.edits.bindings import bind
+from bnlang.data.states import StateReader
+from bnlang.edits.bindings import add_options, bind
 from bnlang.edits.edit import TextEdit
+from bnlang.edits.writer import write_column, write_missing
 from bnlang.errors import BnlangError
 from bnlang.ide import declared
 from bnlang.ide.mentions import mentions
-from bnlang.model import ColumnBinding, DataSource
+from bnlang.model import ColumnBinding, DataSource, Place
 from bnlang.model.names import quote, spell
 from bnlang.syntax import Occurrence, Syntax
 from bnlang.syntax.words import unquote
@@ -68,7 +70,7 @@ def _keep_bound(analysis: Analysis, data: Syntax, target: Occurrence, new: str) 
         return
 
     if target.role == "state":
-        yield from bind(compilation, source, node, values=[(old, new)])
+        yield from _keep_values(compilation, data, node, old, new)
     elif node not in statements:
         yield from bind(compilation, source, new, header.names[bound[node]]) if header.names[bound[node]] != new else ()
     elif not statements[node].find("text"):
@@ -82,3 +84,19 @@ def _keep_bound(analysis: Analysis, data: Syntax, target: Occurrence, new: str) 
             yield TextEdit(column.span, quote(header.names[bound[node]]))
         elif target.role == "state" and (is_by_node or header.find(column.text) == [bound[node]]):
             yield from (TextEdit(value.span, quote(new)) for value in values if value.text == old)
+
+
+def _keep_values(compilation: Compilation, data: Syntax, node: str, old: str, new: str) -> list[TextEdit]:
+    """Cells with the old name keep their state, and cells with the new one stay missing if they were."""
+    name, network = data["name"].text, compilation.network
+    source = next((each for each in network.sources if each.name == name), None)
+    values, lines = [(old, new)], []
+    if isinstance(source, DataSource) and node in network.nodes:
+        reader = StateReader(network[node], source.values_of(node), source.missing)
+        if reader.code(old) == reader.missing:
+            values = []
+        if reader.code(new) == reader.missing and (node, new) not in source.missing_in:
+            lines = [write_missing(node, [new])]
+    if compilation.source_map.syntax(Place("column", name, node)):
+        return bind(compilation, name, node, values=values) + add_options(compilation, name, lines)
+    return add_options(compilation, name, lines + (write_column(node, None, values) if values else []))

@@ -38,6 +38,12 @@ class DataSource:
     columns: tuple[ColumnBinding, ...] = ()
     ignores: tuple[Ignore, ...] = ()
     doc: str = ""
+    missing_in: tuple[tuple[str, str], ...] = ()  # (a node, a marker that holds in its column alone)
+
+    def values_of(self, node: str) -> tuple[tuple[str, str | None], ...]:
+        """What the block says of cells in the node's column: each text with its state, or None for missing."""
+        mapped = (pair for binding in self.columns if binding.node == node for pair in binding.values)
+        return (*mapped, *((text, None) for name, text in self.missing_in if name == node))
 
 
 @dataclass(frozen=True)

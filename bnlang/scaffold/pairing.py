@@ -66,10 +66,11 @@ class Pairing:
         self._dependences: dict[object, tuple[float, float, float]] = {}
 
     def read(self, node: Node, index: int, given: tuple[tuple[str, str], ...] = ()) -> Reading:
-        key = (node.states, node.cuts, index, given)
+        values = (*given, *(pair for pair in self._source.values_of(node.name) if pair[1] is None))
+        key = (node.states, node.cuts, node.descending, index, values)
         if key not in self._readings:
             column, size = self._columns[index], len(node.states)
-            reader = StateReader(node, given, self._source.missing, self._decimal)
+            reader = StateReader(node, values, self._source.missing, self._decimal)
             is_wide = not column.counts and not node.cuts
             lookup = np.full(len(column.sample.values), size + 1) if is_wide else reader.lookup(column.sample.values)
             unread = [text for text, _ in column.counts.most_common() if reader.code(text) == reader.unmatched]

@@ -222,6 +222,7 @@ def _options(source: DataSource) -> Iterator[str]:
         if value is not None:
             yield f"{keyword} {quote(value)}"
     yield from (f"missing {quote(marker)}" for marker in source.missing)
+    yield from (f"missing {quote(marker)} in {spell(node)}" for node, marker in source.missing_in)
     for binding in source.columns:
         head = f"column {spell(binding.node)}"
         yield f"{head} from {quote(binding.column)}"

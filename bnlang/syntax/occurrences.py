@@ -27,7 +27,7 @@ def occurrences(tree: Tree, span: Span | None = None) -> Iterator[Occurrence]:
         references = syntax.texts("reference")
         for child in syntax.within(span):
             if child.kind == "reference":
-                is_group = syntax.kind in ("ignore", "accept") and child.text in groups
+                is_group = syntax.kind in ("ignore", "missing", "accept") and child.text in groups
                 yield Occurrence(child.span, "group" if is_group else "node", child.text)
             elif child.kind == "source":
                 yield Occurrence(child.span, "source", child.text)

@@ -158,7 +158,7 @@ def test_every_fix_compiles_and_clears_its_finding(net, fault):
         assert comments(after.compilation.text) == comments(text)
         if fix.kind != "blend-row":
             assert rule not in [each.rule for each in after.diagnostics], fix.title
-            assert not serious(after) or fix.title.endswith("as missing"), fix.title
+            assert not serious(after) or fix.title.endswith("as missing in Alarm"), fix.title
 
 
 def test_causes_that_are_not_independent_become_a_table(net):

@@ -50,11 +50,12 @@ def test_experience_becomes_ess_and_intervals_become_cuts(name):
     assert "the first and last intervals become open-ended: `Age`" in notes
 
 
-def test_descending_intervals_are_turned_round_in_the_children_too(read):
+def test_descending_intervals_keep_their_order(read):
     network, _ = read(*edited("pump.dne", "(0, 2, 10.5, INFINITY)", "(INFINITY, 10.5, 2, 0)"))
-    assert (network["Age"].states, network["Age"].cuts) == (("worn", "used", "new"), (2, 10.5))
-    assert_allclose(network["Age"].distribution.dense, [0.3, 0.5, 0.2])
-    assert_allclose(network["Leak"].distribution.dense[:, ::-1, 0], LEAK)
+    assert (network["Age"].states, network["Age"].cuts) == (("new", "used", "worn"), (2, 10.5))
+    assert [network["Age"].state_at(number) for number in (11, 10.5, 2, 1)] == [0, 0, 1, 2]
+    assert_allclose(network["Age"].distribution.dense, [0.2, 0.5, 0.3])
+    assert_allclose(network["Leak"].distribution.dense[..., 0], LEAK)
 
 
 def test_an_interval_of_one_point_gives_no_cuts(read):

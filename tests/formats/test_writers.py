@@ -11,6 +11,7 @@ from bnlang import formats
 from bnlang.cli.app import run
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import tidy
+from bnlang.formats.export import printable
 from bnlang.model import ANY, Network, Node, NoisyMax, Table
 from tests.formats.pump import SAMPLES, WRITTEN, assert_same, edited
 from tests.support import TOUR, random_network
@@ -44,7 +45,7 @@ def test_any_net_reads_back_the_same_and_each_new_name_is_reported(tmp_path, net
             assert (other.distribution.dense == node.distribution.dense).all()
             assert other.name == node.name or f"`{node.name}` is written as `{other.name}`" in notes
             for old, new in zip(node.states, other.states, strict=True):
-                assert old == new or f"`{old}` as `{new}`" in notes
+                assert new in (old, printable(old)) or f"`{old}` as `{new}`" in notes
 
 
 def test_a_name_that_is_allowed_is_not_taken_by_one_that_is_changed(tmp_path):

@@ -67,7 +67,7 @@ def test_format_1_opens_without_the_heavy_libraries():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda arrays, _: arrays.update(format=np.array([2])), "compiled in format 2"),
+        (lambda arrays, _: arrays.update(format=np.array([99])), "compiled in format 99"),
         (lambda arrays, _: arrays.pop("format"), "no array `format`"),
         (lambda arrays, _: arrays.update(rows=np.array([{}])), "allow_pickle"),
         (lambda arrays, _: arrays.update(rows=arrays["rows"][:-1]), "do not match"),

@@ -12,6 +12,7 @@ syntax match bayesnetKeyword /\v\s@1<=(from|because|where|in|ess)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(states|parents|cuts|ess|alpha|tolerance|add|remove|blended)\ze\s+(\k|"|[-.]\d)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(encoding|sheet|missing|weight|column|ignore)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(table|noisy-or|noisy-max)\ze\s*\{/
+syntax match bayesnetKeyword /\v([0-9%.]\s+)@9<=(ascending|descending)>/
 syntax match bayesnetDefault /\v^\s*\zs(else|leak)\ze\s*(:|-\>)/
 syntax match bayesnetDeclaration /\v^\s*\zs(network|propose|queries|assert)>\ze\s*(\k|["{.])/
 syntax match bayesnetDeclaration /\v^\s*\zs(node|group|data|opinion|queries)\ze\s+(\k|")/ nextgroup=bayesnetName skipwhite
