@@ -1,6 +1,6 @@
 """Auditing beside errors. One mistake should give one message, so cascading errors are left out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from bnlang.analysis.findings import refusal
@@ -13,6 +13,7 @@ from bnlang.sources.source import Source
 
 # These speak of what is absent, which may be so only because of an error.
 ABSENCES = ("unused-column", "stale-accept", "untested")
+MISCODINGS = ("unmatched-value", "ambiguous-value", "lost-state")
 
 
 def audit_beside(
@@ -35,8 +36,15 @@ def audit_beside(
         return Audit((refusal(error),), (), {})
 
     doubtful = {(each.source, node) for each in problems if each.severity == "error" for node in each.nodes}
+    # Cells that lose their state are missing selectively, which also distorts the families that hold their column.
+    recorded = {source.name: source.covers for source in sources}
+    miscoded = {(each.source, node) for each in problems if each.rule in MISCODINGS for node in each.nodes}
+    doubtful |= {(source, near) for source, node in miscoded for near in _blanket(network, node, recorded[source])}
 
     def is_cascade(finding: Finding) -> bool:
+        behind = network.ancestors(finding.nodes) if finding.rule == "disputed-query" else ()
+        if any((finding.source, node) in miscoded for node in behind):
+            return True
         return any(node in compilation.affected or (finding.source, node) in doubtful for node in finding.nodes)
 
     def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -45,3 +53,14 @@ def audit_beside(
     # The repair of a cascading error may have changed a sound node, and what was found there afterwards rests on it.
     doubtful |= {(each.source, node.name) for each in filter(is_cascade, result.findings) for node in each.repair}
     return replace(result, findings=kept(result.findings), accepted=kept(result.accepted))
+
+
+def _blanket(network: Network, node: str, is_recorded: Callable[[str], bool]) -> set[str]:
+    """The node and its Markov blanket, which reaches on through the nodes that have no column."""
+    found, pending = {node}, [node]
+    while pending:
+        name = pending.pop()
+        near = {member for child in (name, *network.children[name]) for member in network[child].family} - found
+        found |= near
+        pending += (each for each in near if not is_recorded(each))
+    return found

@@ -99,15 +99,22 @@ class Workspace:
             raise BnlangError(f"not a net: its name must end in one of {known}. Give cases with --data", path=path)
         if formats.extension(path) == ".bn":
             return self.analyse(path, read_text(path), data=data, by=by, progress=progress)
-        from bnlang.edits.writer import write_network
-
         network, notes, lines = formats.read_with_origins(path)
-        analysis = self.analyse(path, write_network(network), data=data, by=by, progress=progress)
+        analysis = self.check_network(network, path, data=data, by=by, progress=progress)
         remarks = map(
             self._settings(path)[0].apply, (Diagnostic("import-note", "info", NOWHERE, note) for note in notes)
         )
         origins = Origins(lines, analysis.compilation.source_map)
         return replace(analysis, diagnostics=(*analysis.diagnostics, *filter(None, remarks)), origins=origins)
+
+    def check_network(
+        self, network: Network, path: Path, *, data: object = None, by: str | None = None, progress: Progress = silent
+    ) -> Analysis:
+        """Analyse a net in memory. Its sources and settings are found as if it were the file at `path`."""
+        from bnlang.edits.writer import write_network
+
+        analysis = self.analyse(path, write_network(network), data=data, by=by, progress=progress)
+        return replace(analysis, origins=Origins({}, analysis.compilation.source_map))
 
     def forget(self, path: Path) -> None:
         self._documents.pop(path, None)

@@ -8,7 +8,9 @@ from types import SimpleNamespace
 from bnlang.analysis import Analysis, Workspace
 from bnlang.analysis.messages import Message, messages
 from bnlang.analysis.rendering import full
+from bnlang.api.net import Net
 from bnlang.diagnostics import FAILING
+from bnlang.errors import BnlangError
 
 
 class Diagnostic(SimpleNamespace):
@@ -52,11 +54,17 @@ class Checked:
         return check_html(self.analysis)
 
 
-def check(path: str | os.PathLike[str], data: object = None, *, by: str | None = None) -> Checked:
-    """Find the mistakes in a net of any format, and what its sources dispute.
+def check(path: "str | os.PathLike[str] | Net", data: object = None, *, by: str | None = None) -> Checked:
+    """Find the mistakes in a `Net` or a saved net of any format, and what its sources dispute.
 
     `data` is a path or a frame. It replaces the cases of the net's only data source and keeps its bindings, or
     supplies a source if there is none. `by` names a column to slice the disputes by.
     """
-    analysis = Workspace().check(Path(path), data=data, by=by)
+    if isinstance(path, Net):
+        net, data = path, path.data if data is None else data
+        analysis = Workspace().check_network(net.network, net.path or Path("net"), data=data, by=by)
+    elif isinstance(path, str | os.PathLike):
+        analysis = Workspace().check(Path(path), data=data, by=by)
+    else:
+        raise BnlangError(f"expected a Net or the path of a net, not a {type(path).__name__}")
     return Checked(analysis.summary, [Diagnostic(message) for message in messages(analysis)], analysis)

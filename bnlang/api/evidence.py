@@ -1,12 +1,12 @@
 """From the names and numbers that a caller gives to nodes and states."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.model import Floats, Network, Node
+from bnlang.model import DataSource, Floats, Network, Node
 from bnlang.model.names import nearest, spell
 
 LISTED_STATES = 12
@@ -32,19 +32,26 @@ def read_evidence(network: Network, evidence: Mapping[str, Any] | None) -> dict[
         node = find_node(network, name)
         if not isinstance(value, str) and np.iterable(value):
             found[name] = likelihoods(node, value)
-        elif value is not None and (state := _state(node, value)) < len(node.states):
+        elif value is not None and (state := _state(node, value, _markers(network, name))) < len(node.states):
             found[name] = state
     return found
 
 
-def _state(node: Node, value: object) -> int:
+def _markers(network: Network, node: str) -> Iterator[str]:
+    for source in network.sources:
+        if isinstance(source, DataSource):
+            yield from source.missing
+            yield from (text for name, text in source.missing_in if name == node)
+
+
+def _state(node: Node, value: object, markers: Iterable[str] = ()) -> int:
     """The state's index, or the number of states if the value marks a missing cell."""
     text = str(value)
     if text in node.states:
         return node.states.index(text)
     from bnlang.data.states import StateReader
 
-    code = StateReader(node).code(text)
+    code = StateReader(node, (), list(markers)).code(text)
     if code > len(node.states):
         listed = ", ".join(map(spell, node.states[:LISTED_STATES])) + ", ..." * (len(node.states) > LISTED_STATES)
         raise BnlangError(f"{value!r} does not pick one state of {spell(node.name)}, whose states are {listed}")

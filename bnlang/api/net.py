@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from bnlang import formats
@@ -33,6 +34,7 @@ class Net:
     network: Network
     path: Path | None = None  # where it was read from, which the paths of its sources are relative to
     sources: "tuple[Source, ...]" = ()  # those that `with_sources` opened
+    data: object = None  # what `with_sources` was given in place of the net's own cases
 
     def __repr__(self) -> str:
         name = f" {self.network.name!r}" if self.network.name else ""
@@ -45,12 +47,12 @@ class Net:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Leaves the engine's caches behind, so that a net can be sent to another process."""
-        return Net, (self.network, self.path, self.sources)
+        return Net, (self.network, self.path, self.sources, self.data)
 
     @property
     def nodes(self) -> Mapping[str, Node]:
-        """By name, in the order of declaration. Each has `.states`, `.parents`, `.cuts` and `.doc`."""
-        return self.network.nodes
+        """By name, in the order of declaration. Each has `.states`, `.parents`, `.cuts`, `.descending` and `.doc`."""
+        return MappingProxyType(self.network.nodes)
 
     @cached_property
     def _engine(self) -> Engine:
@@ -119,7 +121,8 @@ class Net:
         from bnlang.analysis import open_sources
 
         _, sources = open_sources(self.network, self.path or Path("net"), data)
-        return replace(self, sources=tuple(sources))
+        given = Path(data).absolute() if isinstance(data, str | os.PathLike) else data
+        return replace(self, sources=tuple(sources), data=given)
 
     def sample(self, cases: int, seed: int | None = 0) -> Any:
         """An Arrow table of cases drawn from the net; `.to_pandas()` converts it. A seed of None is a fresh one."""
@@ -131,7 +134,7 @@ class Net:
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> list[str]:
         """Write the format that the extension names, and return a note on each thing that it cannot hold.
 
-        Only `force` overwrites a .bn file, whose comments would be lost.
+        Only `force` overwrites a file, unless that is a compiled net.
         """
         network = self.network
         if self.path and (old := self.path.parent.resolve()) != (new := Path(path).parent.resolve()):

@@ -1,5 +1,7 @@
 """The arguments that commands have in common."""
 
+import sys
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from bnlang.errors import BnlangError
-from bnlang.wording import figures
+from bnlang.wording import figures, plain
 
 if TYPE_CHECKING:
     from bnlang.model import Network, Query
+    from bnlang.scoring.answers import Answer
 
 
 class Format(StrEnum):
@@ -36,6 +39,25 @@ def read_queries(network: "Network", texts: list[str] | None) -> list["Query"]:
     if not network.query_sets:
         raise BnlangError("the net declares no queries: give one, such as 'P(X = x | Y = y)'")
     return [query for block in network.query_sets for query in block.queries]
+
+
+def answer_each(
+    network: "Network", queries: list["Query"], answer: Callable[["Query"], list["Answer"]], is_declared: bool
+) -> tuple[list["Answer"], list[dict[str, str]]]:
+    """The answers, and why some declared queries have none. Only if none has any is that an error."""
+    from bnlang.inference import ImpossibleEvidenceError, TooWideError
+    from bnlang.model.names import spell_query
+
+    answers, unanswered = [], []
+    for query in queries:
+        try:
+            answers += answer(query)
+        except (ImpossibleEvidenceError, TooWideError) as error:
+            if not is_declared or len(unanswered) + 1 == len(queries):
+                raise
+            unanswered.append({"query": spell_query(network, query), "reason": error.message})
+            print(plain(f"note: {unanswered[-1]['query']} has no answer: {error.message}"), file=sys.stderr)
+    return answers, unanswered
 
 
 def span(interval: tuple[float, float]) -> str:

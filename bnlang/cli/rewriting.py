@@ -1,5 +1,6 @@
 """What the commands that edit a .bn file share."""
 
+import codecs
 import difflib
 import io
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 from bnlang import formats
 from bnlang.cli.terminal import is_screen, paint, plain_lines
 from bnlang.errors import BnlangError
-from bnlang.files import read_text, write_bytes
+from bnlang.files import read_bytes, read_text, write_bytes
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -22,7 +23,8 @@ def read_bn(path: Path) -> str:
 def save(path: Path, old: str, new: str) -> None:
     if read_text(path) != old:
         raise BnlangError("has changed since it was read, so it was not written", path=path)
-    write_bytes(path, new.encode())
+    mark = codecs.BOM_UTF8 if read_bytes(path).startswith(codecs.BOM_UTF8) else b""
+    write_bytes(path, mark + new.encode(), is_edit=True)
 
 
 def print_diff(path: Path, old: str, new: str) -> None:

@@ -88,8 +88,8 @@ def write(network: Network, path: Path | str, force: bool = False) -> list[str]:
     path = Path(path)
     kind = _kind(path, WRITABLE, "write")
     notes: list[str] = []
+    files.protect(path, force or (kind == ".npz" and _is_compiled(path)))
     if kind == ".bn":
-        files.protect(path, force)
         content = importlib.import_module("bnlang.edits.writer").write_network(network).encode()
     elif kind == ".npz":
         content = _module("npz").dumps(network)
@@ -98,6 +98,15 @@ def write(network: Network, path: Path | str, force: bool = False) -> list[str]:
         content = text.encode()
     files.write_bytes(path, content)
     return notes
+
+
+def _is_compiled(path: Path) -> bool:
+    """Compiling again replaces a compiled net, but not numpy's other archives, which have the same extension."""
+    try:
+        _module("npz").loads(files.read_bytes(path))
+    except BnlangError:
+        return False
+    return True
 
 
 def convert(source: Path | str, target: Path | str, force: bool = False) -> tuple[Network, list[str]]:

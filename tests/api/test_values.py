@@ -179,3 +179,8 @@ def test_renaming_a_state_to_a_missing_marker_keeps_the_counts(tmp_path, name, b
         analysis = analysed(path)
         target = next(each for each in occurrences(analysis.compilation.tree) if each.name == old)
         assert codes(saved(tmp_path, apply(path.read_text(), rename(analysis, target, new).edits))) == before
+
+
+def test_a_declared_marker_is_no_evidence(tmp_path):
+    net = bnlang.load(saved(tmp_path, SURVEY[:-1] + ' {\n  missing "-99"\n  missing "999" in Age\n}\n'))
+    assert [net.posterior("Age", {"Age": value})["child"] for value in (-99, 999, 9)] == [0.5, 0.5, 1]

@@ -36,7 +36,7 @@ def networks(draw):
 @given(networks())
 def test_any_net_reads_back_the_same_and_each_new_name_is_reported(tmp_path, network):
     for extension in WRITTEN:
-        notes = "\n".join(formats.write(network, tmp_path / f"net{extension}"))
+        notes = "\n".join(formats.write(network, tmp_path / f"net{extension}", force=True))
         back = formats.read(tmp_path / f"net{extension}")
         names = dict(zip(network.nodes, back.nodes, strict=True))
         for node in network.nodes.values():

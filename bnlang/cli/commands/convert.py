@@ -13,7 +13,7 @@ from bnlang.wording import plain, plural
 def command(
     source: Annotated[Path, typer.Argument(metavar="IN", help="The net to read.")],
     target: Annotated[Path, typer.Argument(metavar="OUT", help="The file to write.")],
-    force: Annotated[bool, typer.Option("--force", help="Overwrite an existing .bn file.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite an existing file.")] = False,
 ) -> None:
     """Convert a net to or from another tool's format.
 

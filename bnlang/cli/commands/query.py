@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Format, Net, Output, Queries, read_queries, span
+from bnlang.cli.asking import Data, Format, Net, Output, Queries, answer_each, read_queries, span
 from bnlang.cli.terminal import interruptible, plain_lines, print_json, print_table, progress_bar
 from bnlang.errors import BnlangError
 from bnlang.wording import number, plain
@@ -72,10 +72,12 @@ def command(
         asked = read_queries(network, queries)
         sources = [] if alone else _open(network, net, data)
         weights = _read_weights(weight, sources) if weight else None
-        answers = [each for query in asked for each in answer(network, query, sources, likelihoods)]
+        answers, unanswered = answer_each(
+            network, asked, lambda query: answer(network, query, sources, likelihoods), not queries
+        )
         described = [_describe(network, each, level, bound, blend or bool(weight), weights) for each in answers]
         if format == Format.json:
-            print_json({"answers": described})
+            print_json({"answers": described, "unanswered": unanswered})
             return
         _print(described, level)
         if blend and not weight and any(not each.estimate.variance for each in answers):

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Format, Net, Output, Queries, read_queries
+from bnlang.cli.asking import Format, Net, Output, Queries, answer_each, read_queries
 from bnlang.cli.terminal import interruptible, print_json, print_table
 from bnlang.wording import plain
 
@@ -29,6 +29,8 @@ def command(
         from bnlang.scoring.sensitivity import influences
 
         network = formats.read(net)
+        asked = read_queries(network, queries)
+        found, unanswered = answer_each(network, asked, lambda query: answer(network, query), not queries)
         answers: list[dict[str, Any]] = [
             {
                 "query": spell_query(network, each.query),
@@ -42,11 +44,10 @@ def command(
                     for number in influences(network, each.query, top)
                 ],
             }
-            for query in read_queries(network, queries)
-            for each in answer(network, query)
+            for each in found
         ]
     if format == Format.json:
-        print_json({"answers": answers})
+        print_json({"answers": answers, "unanswered": unanswered})
         return
     for index, each in enumerate(answers):
         print("\n" * bool(index) + plain(f"{each['query']} = {each['probability']:.6g}"))
