@@ -16,7 +16,7 @@ from bnlang.audit.finding import Finding
 from bnlang.audit.relinking import with_cause
 from bnlang.audit.rules import missing_link
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import ANY, Node, NoisyMax
+from bnlang.model import ANY, Node
 from bnlang.sources.fitting import fit_rows
 from bnlang.stats.rows import normalised, xlogy
 from bnlang.stats.tails import log_chi2_tail
@@ -30,7 +30,7 @@ def disputes(copy: WorkingCopy, links: Iterable[Dispute]) -> Iterator[Dispute]:
     for link in links:
         name, cause = link.nodes
         node = network[name]
-        is_wide = isinstance(node.distribution, NoisyMax) and len(node.parents) >= _FEWEST_PARENTS
+        is_wide = node.distribution.rows_combine and len(node.parents) >= _FEWEST_PARENTS
         if not (is_wide and copy.candidates[name] & copy.bit[cause] and copy.can_count(name)):
             continue
         ratio, shift = source.memo(("cause", node, cause), partial(_gains, copy, node, cause))
@@ -43,7 +43,7 @@ def disputes(copy: WorkingCopy, links: Iterable[Dispute]) -> Iterator[Dispute]:
 
 
 def _gains(copy: WorkingCopy, node: Node, cause: str) -> tuple[float, float]:
-    """In log-likelihood: of the cause over a refitted leak, and of that leak over the stated one, less its price."""
+    """Log-likelihood gains: of the cause over a refitted leak, and of that over the stated leak, less its penalty."""
     configs, counts = copy.source.family(node.name, (*node.parents, cause))
     if not len(counts):
         return 0.0, 0.0

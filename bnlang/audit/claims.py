@@ -1,17 +1,17 @@
 """What the expert's table claims for each of its links, and what the cases say to that."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.model import ANY, Floats, Ints, Node, NoisyMax, Table
+from bnlang.model import Floats, Ints, Node
 from bnlang.sources.cases import CaseSource
-from bnlang.sources.fitting import config_ess, config_weights, row_counts
+from bnlang.sources.fitting import config_weights
 from bnlang.stats.independence import GTest, claim_test
-from bnlang.stats.rows import best_fit, distinct, log_marginal, misfit, normalised, pooled, price, xlogy
+from bnlang.stats.rows import best_fit, bic_penalty, distinct, half_deviance, log_marginal, normalised, pooled, xlogy
 
 SUPPORT = math.log(0.01)
 
@@ -54,7 +54,7 @@ class Claim:
     def __init__(self, node: Node, parent: str, strata: Strata) -> None:
         self.node, self.parent, self.strata = node, parent, strata
         self.theta = node.distribution.probabilities(strata.configs)
-        self.ess = config_ess(node.distribution, strata.configs)
+        self.ess = node.distribution.config_ess(strata.configs)
         self.expected = self.theta * strata.counts.sum(1, keepdims=True)
         self.merged = normalised(self._pooled(self.expected))  # the table with the parent averaged out
 
@@ -79,10 +79,10 @@ class Claim:
         if np.isinf(self.ess).all():
             return claim_test(counts, self.theta, self.merged[self.strata.stratum])
         # A likelihood ratio exceeds 1/p with a chance of at most p, whatever its distribution.
-        if isinstance(table, Table):
-            stated = log_marginal(row_counts(table, configs, counts), table.rows, table.ess)
-        else:
+        if table.rows_combine:
             stated = log_marginal(counts, self.theta, self.ess)
+        else:
+            stated = log_marginal(table.row_counts(configs, counts), table.rows, table.ess)
         return min(0.0, stated - log_marginal(self._pooled(counts), self.merged, self._merged_ess))
 
     def makes_a_difference(self) -> NDArray[np.bool_]:
@@ -98,11 +98,11 @@ class Claim:
         counts = self.strata.counts
         table = self.node.distribution
         # A noisy-max node has no row for each stratum, and thousands of free ones would outbid any true repair.
-        without = _fit(self._pooled(counts), self.merged, self._merged_ess, is_loose or isinstance(table, Table))
-        if isinstance(table, NoisyMax):  # the other causes may be right as they are
-            own = table.patterns[:, [self.node.parents.index(self.parent)]] != ANY
-            harmless = replace(table, rows=np.where(own, np.eye(counts.shape[1])[-1], table.rows))
-            without = max(without, _fit(counts, harmless.probabilities(self.strata.configs), self.ess, is_loose))
+        without = _fit(self._pooled(counts), self.merged, self._merged_ess, is_loose or not table.rows_combine)
+        if table.rows_combine:  # the other causes may be right as they are
+            axis = self.node.parents.index(self.parent)
+            others = table.without(axis).probabilities(np.delete(self.strata.configs, axis, 1))
+            without = max(without, _fit(counts, others, self.ess, is_loose))
         return without - _fit(counts, self.theta, self.ess, is_loose) - math.log(len(self.node.parents))
 
     @cached_property
@@ -118,9 +118,9 @@ class Claim:
 
 
 def _fit(counts: Floats, theta: Floats, ess: Floats, is_loose: bool) -> float:
-    loss = misfit(counts, theta, ess)
+    loss = half_deviance(counts, theta, ess)
     if is_loose:
-        loss = np.minimum(loss, price(counts.sum(1), counts.shape[1] - 1))
+        loss = np.minimum(loss, bic_penalty(counts.sum(1), counts.shape[1] - 1))
     return float((best_fit(counts) - loss).sum())
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from bnlang.model import Floats, Ints, Node
 from bnlang.model.tables import configurations
-from bnlang.sources.fitting import config_ess
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.confusion import Confusion, fit_confusion
 from bnlang.stats.em import Tables, maximise
@@ -73,7 +72,7 @@ class MisclassificationModel:
         configs, row = distinct(codes.reshape(-1, len(sizes))[:, :-1])
         cells = np.full((len(seen), len(self.hidden)), len(configs) * sizes[-1])
         cells[complete] = row.reshape(codes.shape[:2]) * sizes[-1] + codes[:, :, -1]
-        ess = np.full(len(configs), _LOOSE) if is_loose else config_ess(node.distribution, configs)
+        ess = np.full(len(configs), _LOOSE) if is_loose else node.distribution.config_ess(configs)
         return _Factor(node.distribution.probabilities(configs), ess, cells[index]), complete[index]
 
     def _readings(self, axis: int, matrix: Floats) -> Floats:
@@ -104,7 +103,7 @@ class MisclassificationModel:
         if all(confusion.kind == "faithful" for confusion in confusions):
             return -math.inf, confusions
         gain = self._fit(matrices) - self._fit([np.eye(len(matrix)) for matrix in matrices])
-        return gain - sum(confusion.price for confusion in confusions), confusions
+        return gain - sum(confusion.penalty for confusion in confusions), confusions
 
     def _fit(self, matrices: list[Floats]) -> float:
         """The log-likelihood under these confusion matrices, with each table moving as far as its `ess` lets it."""

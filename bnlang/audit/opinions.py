@@ -12,7 +12,7 @@ from bnlang.audit.corroboration import corroborated
 from bnlang.audit.finding import Finding
 from bnlang.audit.opinion_findings import Gap
 from bnlang.inference import TooWideError
-from bnlang.model import Floats, Link, Network, Node, NoisyMax
+from bnlang.model import Distribution, Floats, Link, Network, Node
 from bnlang.scoring.estimate import engine_of
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.opinion.conditional import Conditional, behind, frontier
@@ -130,18 +130,18 @@ class _Search:
         if self.working[node.name] is node:  # a full table can follow the opinion where the written rows cannot
             self.working = self.working.with_nodes(self._refitted(node.name, node.parents))
 
-    def _their_causes(self, node: Node) -> NoisyMax | None:
+    def _their_causes(self, node: Node) -> Distribution | None:
         """In the order of the node's own, if both nets list the same."""
         theirs = self.view.network[node.name]
         ours, said = node.distribution, theirs.distribution
-        if not (isinstance(ours, NoisyMax) and isinstance(said, NoisyMax) and set(node.parents) == set(theirs.parents)):
+        if not (ours.rows_combine and type(ours) is type(said) and set(node.parents) == set(theirs.parents)):
             return None
         turned = said.patterns[:, [theirs.parents.index(parent) for parent in node.parents]]
         places = {tuple(pattern): row for row, pattern in enumerate(turned.tolist())}
         rows = [places.pop(tuple(pattern), -1) for pattern in ours.patterns.tolist()]
         return None if places or -1 in rows else replace(ours, rows=said.rows[rows], ess=said.ess[rows])
 
-    def _judge_causes(self, node: Node, said: NoisyMax) -> None:
+    def _judge_causes(self, node: Node, said: Distribution) -> None:
         """For a node that is too wide to compare in every configuration."""
         ours, tolerance = node.distribution, self.network.tolerance
         cells = []

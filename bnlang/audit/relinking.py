@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnlang.model import ANY, Network, Node, NoisyMax
+from bnlang.model import ANY, Network, Node
 from bnlang.model.tables import fits_table
 from bnlang.sources.cases import CaseSource
-from bnlang.sources.fitting import config_weights, fit_rows, row_counts, with_parents
+from bnlang.sources.fitting import config_weights, fit_rows, with_parents
 from bnlang.stats.rows import cell_tests, normalised, pooled
 
 _DOUBT = math.log(0.01)
@@ -17,12 +17,12 @@ _MOST_ROWS = 256  # a noisy-max node that would need more stays noisy-max
 
 def can_add(network: Network, node: Node, parent: str) -> bool:
     shape = network.shape((*node.parents, parent))
-    return isinstance(node.distribution, NoisyMax) or fits_table(shape, len(node.states))
+    return node.distribution.rows_combine or fits_table(shape, len(node.states))
 
 
 def with_link(network: Network, source: CaseSource, node: Node, parent: str) -> Node:
     parents = (*node.parents, parent)
-    if isinstance(node.distribution, NoisyMax) and math.prod(network.shape(parents)) > _MOST_ROWS:
+    if node.distribution.rows_combine and math.prod(network.shape(parents)) > _MOST_ROWS:
         return with_cause(network, source, node, parent)
     return _taken(source, with_parents(network, node, parents), at_least_one=True)
 
@@ -37,19 +37,15 @@ def with_cause(network: Network, source: CaseSource, node: Node, parent: str) ->
     causes[:, -1] = np.delete(np.arange(shape[-1]), harmless)
     patterns = np.vstack([causes, np.c_[old.patterns, np.full(len(old.rows), ANY)]])
     rows = np.vstack([np.tile(np.eye(len(node.states))[-1], (len(causes), 1)), old.rows])
-    wider = NoisyMax(shape, patterns, rows, np.r_[np.full(len(causes), old.ess.min()), old.ess])
+    wider = type(old)(shape, patterns, rows, np.r_[np.full(len(causes), old.ess.min()), old.ess])
     free = (patterns[:, :-1] == ANY).all(1)
     return replace(node, parents=parents, distribution=fit_rows(wider, configs, counts, free))
 
 
 def without_link(network: Network, source: CaseSource, node: Node, parent: str) -> Node:
     parents = tuple(other for other in node.parents if other != parent)
-    old, axis = node.distribution, node.parents.index(parent)
-    if isinstance(old, NoisyMax):
-        kept = old.patterns[:, axis] == ANY
-        narrower = NoisyMax(
-            network.shape(parents), np.delete(old.patterns[kept], axis, 1), old.rows[kept], old.ess[kept]
-        )
+    if (old := node.distribution).rows_combine:
+        narrower = node.without(parent).distribution
         leak = (narrower.patterns == ANY).all(1)
         return replace(node, parents=parents, distribution=fit_rows(narrower, *source.family(node.name, parents), leak))
     weights = config_weights(old, *source.family(node.name, node.parents))
@@ -59,7 +55,7 @@ def without_link(network: Network, source: CaseSource, node: Node, parent: str) 
 def _taken(source: CaseSource, node: Node, at_least_one: bool = False) -> Node:
     table = node.distribution
     configs, counts = source.family(node.name, node.parents)
-    by_row = row_counts(table, configs, counts)
+    by_row = table.row_counts(configs, counts)
     seen = by_row.sum(1) > 0
     doubted = np.zeros(len(by_row), bool)
     doubted[seen] = cell_tests(by_row[seen], table.rows[seen], np.full(seen.sum(), np.inf), 0.0).min(1) <= _DOUBT

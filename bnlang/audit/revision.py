@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.model import Distribution, Floats, Ints, NoisyMax, Table
+from bnlang.model import Distribution, Floats, Ints, Table
 from bnlang.model.tables import fits_table
-from bnlang.sources.fitting import config_ess, fit_rows, row_counts
-from bnlang.stats.rows import cell_tests, misfit, normalised, pooled, price
+from bnlang.sources.fitting import fit_rows
+from bnlang.stats.rows import bic_penalty, cell_tests, half_deviance, normalised, pooled
 
 _MOST_TRIED = 4  # noisy-max causes refitted in each step
 
@@ -29,16 +29,16 @@ class Cells:
 
 
 def examine(distribution: Distribution, configs: Ints, counts: Floats, tolerance: float) -> Cells:
-    theta, ess = distribution.probabilities(configs), config_ess(distribution, configs)
-    if isinstance(distribution, Table):
-        row = distribution.row_of(configs)
+    theta, ess = distribution.probabilities(configs), distribution.config_ess(configs)
+    row = distribution.row_of(configs)
+    if not distribution.rows_combine:
         shared = np.flatnonzero(np.bincount(row, minlength=1) > 1)
-        sums = row_counts(distribution, configs, counts)[shared] if len(shared) else counts[:0]
+        sums = distribution.row_counts(configs, counts)[shared] if len(shared) else counts[:0]
         means, sum_ess = distribution.rows[shared], distribution.ess[shared]
     else:
         # A sum of unlike chances varies less than a binomial with their mean, so the same test is safe.
         active = distribution.active(configs)
-        row, shared = np.full(len(configs), -1), np.flatnonzero(active.sum(0) > 1)
+        shared = np.flatnonzero(active.sum(0) > 1)
         sums = active.T[shared] @ counts
         means = normalised(active.T[shared] @ (theta * counts.sum(1, keepdims=True)))
         sum_ess = np.full(len(shared), ess.min(initial=np.inf))
@@ -56,21 +56,21 @@ class RevisedTable:
 
 def revise(distribution: Distribution, cells: Cells, log_level: float, tolerance: float) -> RevisedTable:
     configs, counts = cells.configs, cells.counts[: len(cells.configs)]
-    ess = config_ess(distribution, configs)
-    before = misfit(counts, cells.theta[: len(configs)], ess)
-    if isinstance(distribution, NoisyMax):
+    ess = distribution.config_ess(configs)
+    before = half_deviance(counts, cells.theta[: len(configs)], ess)
+    if distribution.rows_combine:
         revised, rows = _revise_causes(distribution, cells, log_level, tolerance)
         sizes = counts.sum(1) @ distribution.active(configs)[:, rows]
         new_rows = 0
     else:
-        revised = _revise_table(distribution, cells, log_level, tolerance)
+        revised = _revise_table(distribution.as_table(), cells, log_level, tolerance)
         by_row = pooled(cells.row[: len(configs)], np.c_[before, counts.sum(1)], len(distribution.rows))
         rows = sorted(set(cells.row[cells.failing(log_level)].tolist()), key=lambda row: -by_row[row, 0])
         sizes, new_rows = by_row[rows, 1], len(revised.rows) - len(distribution.rows)
     # One slip in a table is the commonest fault, so only further rows cost anything to name.
     naming = (len(rows) + new_rows - 1) * math.log(min(len(distribution.rows), len(configs)))
-    cost = price(sizes, counts.shape[1] - 1).sum() * (1 + new_rows / len(rows)) + naming
-    gain = (before - misfit(counts, revised.probabilities(configs), ess)).sum() - cost
+    cost = bic_penalty(sizes, counts.shape[1] - 1).sum() * (1 + new_rows / len(rows)) + naming
+    gain = (before - half_deviance(counts, revised.probabilities(configs), ess)).sum() - cost
     return RevisedTable(revised, tuple(rows), new_rows, float(gain))
 
 
@@ -78,8 +78,7 @@ def _revise_table(table: Table, cells: Cells, log_level: float, tolerance: float
     configs, counts = cells.configs, cells.counts[: len(cells.configs)]
     failing, row = cells.failing(log_level), cells.row[: len(configs)]
     free = np.isin(np.arange(len(table.rows)), cells.row[failing])
-    revised = fit_rows(table, configs, counts, free)
-    assert isinstance(revised, Table)
+    revised = fit_rows(table, configs, counts, free).as_table()
     # If one row still cannot serve all of its configurations, those that dispute it get rows of their own.
     uneven = examine(revised, configs, counts, tolerance)
     split = failing[: len(configs)] & np.isin(row, uneven.row[uneven.failing(log_level)])
@@ -97,20 +96,20 @@ def _revise_table(table: Table, cells: Cells, log_level: float, tolerance: float
 
 
 def _revise_causes(
-    causes: NoisyMax, cells: Cells, log_level: float, tolerance: float
+    causes: Distribution, cells: Cells, log_level: float, tolerance: float
 ) -> tuple[Distribution, list[int]]:
     """Causes act together, so one wrong cause makes others look wrong. They are freed one at a time."""
     configs, counts = cells.configs, cells.counts[: len(cells.configs)]
-    ess, active = config_ess(causes, configs), causes.active(configs)
-    revised: Distribution = causes
+    ess, active = causes.config_ess(configs), causes.active(configs)
+    revised = causes
     freed: list[int] = []
 
     def loss(distribution: Distribution) -> float:
-        return float(misfit(counts, distribution.probabilities(configs), ess).sum())
+        return float(half_deviance(counts, distribution.probabilities(configs), ess).sum())
 
     while examine(revised, configs, counts, tolerance).failing(log_level).any():
         expected = revised.probabilities(configs) * counts.sum(1, keepdims=True)
-        surprise = misfit(active.T @ counts, normalised(active.T @ expected), np.full(active.shape[1], np.inf))
+        surprise = half_deviance(active.T @ counts, normalised(active.T @ expected), np.full(active.shape[1], np.inf))
         suspects = [row for row in np.argsort(-surprise).tolist() if row not in freed][:_MOST_TRIED]
         fits = {
             row: fit_rows(causes, configs, counts, np.isin(range(len(surprise)), [*freed, row])) for row in suspects

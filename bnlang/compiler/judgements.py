@@ -7,7 +7,7 @@ from bnlang.compiler.cycles import cycles, spell_path
 from bnlang.compiler.family import Family, Variable
 from bnlang.compiler.queries import read_query
 from bnlang.compiler.scope import Scope
-from bnlang.model import ANY, Acceptance, Link, Node, NoisyMax, Proposal
+from bnlang.model import ANY, Acceptance, Link, Node, Proposal
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import either, shown
 
@@ -95,7 +95,7 @@ def _read_row(pattern: Syntax, node: Node, scope: Scope) -> tuple[int, ...] | No
         scope.report.failures += 1
         return None
     cells = [(cell.text, cell.quoted) for cell in pattern.children]
-    if pattern.kind == "else" or (cells == [("leak", False)] and isinstance(node.distribution, NoisyMax)):
+    if pattern.kind == "else" or cells == [(node.distribution.default_row, False)]:
         return (ANY,) * len(node.parents)
     parents = tuple(Variable(parent, scope.nodes[parent].states) for parent in node.parents)
     return Family(Variable(node.name, node.states), parents, math.inf).read_pattern(pattern, scope.report)

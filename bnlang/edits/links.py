@@ -13,7 +13,7 @@ from bnlang.edits.edit import TextEdit
 from bnlang.edits.rows import is_same, table_of, tail_of
 from bnlang.edits.statements import insert_before, remove, remove_item, replace
 from bnlang.edits.writer import row_cells, spell_patterns
-from bnlang.model import ANY, Floats, Network, Node, NoisyMax, Table
+from bnlang.model import ANY, Floats, Network, Node
 from bnlang.model.names import spell
 from bnlang.model.tables import configurations
 from bnlang.syntax import Syntax
@@ -33,7 +33,7 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     kept = [parent for parent in old.parents if parent in repair.parents]
     new = changed(repair, parents=(*kept, *(parent for parent in repair.parents if parent not in kept)))
     table = table_of(compilation, old.name)
-    is_noisy = isinstance(repair.distribution, NoisyMax)
+    is_noisy = repair.distribution.rows_combine
     rows = list(_causes(old, repair, new.parents) if is_noisy else _configurations(network, old, repair, new.parents))
 
     edits: list[TextEdit] = []
@@ -64,16 +64,7 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     return edits + [edit for row, own in zip(written, lines, strict=True) for edit in replace(text, table, row, own)]
 
 
-def without_idle(node: Node, parent: str) -> Node:
-    """The node without a parent that makes no difference to it."""
-    axis, old = node.parents.index(parent), node.distribution
-    new: Table | NoisyMax
-    if isinstance(old, Table):
-        new = Table.from_dense(np.moveaxis(old.dense, axis, 0)[0])
-    else:
-        kept, shape = old.patterns[:, axis] == ANY, old.parent_shape[:axis] + old.parent_shape[axis + 1 :]
-        new = NoisyMax(shape, np.delete(old.patterns[kept], axis, 1), old.rows[kept], old.ess[kept])
-    return changed(node, parents=node.parents[:axis] + node.parents[axis + 1 :], distribution=new)
+without_idle = Node.without
 
 
 def _causes(old: Node, repair: Node, parents: tuple[str, ...]) -> Iterator[_Row]:
@@ -99,7 +90,7 @@ def _configurations(network: Network, old: Node, repair: Node, parents: tuple[st
     configs = configurations(network.shape(parents))
     theirs = configs[:, [parents.index(parent) for parent in repair.parents]]
     numbers = repair.distribution.probabilities(theirs)
-    if not isinstance(old.distribution, Table):
+    if old.distribution.rows_combine:
         weakest = int(old.distribution.ess.argmin())
         yield from (_Row(weakest, pattern, row) for pattern, row in zip(configs.tolist(), numbers, strict=True))
         return

@@ -11,7 +11,7 @@ from bnlang.edits.digits import round_row
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.statements import insert_before
 from bnlang.edits.writer import row_cells, spell_ess, spell_patterns
-from bnlang.model import Floats, Node, Table
+from bnlang.model import Floats, Node
 from bnlang.model.names import quote
 from bnlang.syntax import Syntax
 from bnlang.syntax.layout import align
@@ -29,7 +29,7 @@ def take_rows(compilation: Compilation, repair: Node) -> list[TextEdit]:
     added = len(new.rows) - len(old.rows)
     written = list(table.rows())
     edits = []
-    if added and isinstance(old, Table):
+    if added:
         keys = spell_patterns(network, repair, new.patterns[:added].tolist())
         origins = [written[index] for index in old.row_of(new.patterns[:added])]
         cells = [

@@ -7,7 +7,7 @@ from bnlang.analysis import Analysis
 from bnlang.diagnostics import Span
 from bnlang.errors import BnlangError
 from bnlang.ide.figures import row_spans, sound_node, sound_query
-from bnlang.model import DataSource, Node, NoisyMax, Query
+from bnlang.model import DataSource, Node, Query
 from bnlang.scoring.answers import Answer, answer
 from bnlang.scoring.expansion import count
 from bnlang.syntax import Syntax
@@ -46,7 +46,7 @@ def _rests(node: Node, table: Syntax) -> Iterator[Hint]:
 
 def _rows(analysis: Analysis, node: Node, table: Syntax, span: Span) -> Iterator[Hint]:
     data = {declared.name for declared in analysis.network.sources if isinstance(declared, DataSource)}
-    is_noisy_or = isinstance(node.distribution, NoisyMax) and table["keyword"].text == "noisy-or"
+    is_noisy_or = table["keyword"].text == "noisy-or"
     for source in analysis.sources:
         said = source.rows(analysis.network, node.name) if source.name in data else None
         if said is None:

@@ -9,7 +9,7 @@ from bnlang.inference.errors import TooWideError
 from bnlang.inference.graph import Graph
 from bnlang.inference.planner import Plan
 from bnlang.limits import MAX_INFERENCE_ENTRIES
-from bnlang.model import ANY, Floats, Ints, Network, Node, Table
+from bnlang.model import ANY, Floats, Ints, Network, Node
 
 LAID_OUT = 100  # entries from which a table is worth rearranging
 _ALL = slice(None)
@@ -32,12 +32,11 @@ class Factors(dict[str, Floats]):
     def __init__(self, network: Network, graph: Graph) -> None:
         self.network = network
         self.graph = graph
-        self._written: dict[str, Ints | None] = {}
         self._safe: dict[str, list[bool]] = {}
 
     def __missing__(self, variable: str) -> Floats:
         node = self.network[self.graph.owner[variable]]
-        table = node.distribution.dense if isinstance(node.distribution, Table) else self._link(node, variable)
+        table = self._link(node, variable) if self._is_chain(node) else node.distribution.dense
         if table.size > LAID_OUT:
             # The same axes, with the longest innermost in memory: numpy's loops follow memory.
             axes = np.argsort(table.shape, kind="stable")
@@ -72,10 +71,8 @@ class Factors(dict[str, Floats]):
                 slope, sliced = np.zeros(shape), slope
                 slope[self._index(variable, hard)] = sliced
             written = node.distribution
-            if isinstance(written, Table):
-                if (cells := self._cells(variable, written)) is not None:
-                    slope = np.bincount(cells, slope.ravel(), written.rows.size).astype(np.float64, copy=False)
-                found[node.name] = slope.reshape(-1, shape[-1])
+            if not self._is_chain(node):
+                found[node.name] = written.row_slopes(slope)
             else:
                 rows, causes = self._causes(node, variable)
                 if slope.ndim > 1:
@@ -86,13 +83,8 @@ class Factors(dict[str, Floats]):
                 found[node.name][rows] = np.atleast_2d(slope)[causes]
         return found
 
-    def _cells(self, variable: str, written: Table) -> Ints | None:
-        """Which written number each entry of the full table is; None if they are simply in the same order."""
-        if variable not in self._written:
-            states = written.rows.shape[1]
-            cells = (written.assignment.reshape(-1, 1) * states + np.arange(states)).ravel()
-            self._written[variable] = None if np.array_equal(cells, np.arange(written.rows.size)) else cells
-        return self._written[variable]
+    def _is_chain(self, node: Node) -> bool:
+        return self.graph.variable[node.name] in self.graph.chain
 
     def _index(self, variable: str, hard: Mapping[str, int]) -> tuple[int | slice, ...]:
         return tuple([hard.get(member, _ALL) for member in self.graph.family[variable]])

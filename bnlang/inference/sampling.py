@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.model import ANY, Floats, Ints, Network, Node, Table
+from bnlang.model import ANY, Floats, Ints, Network, Node, NoisyMax
 
 BATCH_CASES = 2**15  # changing it changes the cases that a seed gives
 FEW_STATES = 16  # up to which a pass for each state beats a binary search
@@ -48,7 +48,7 @@ def _code_type(states: int) -> type[np.uint8] | type[np.uint16]:
 
 def _sampler(node: Node) -> Draw:
     written = node.distribution
-    if isinstance(written, Table):
+    if not isinstance(written, NoisyMax):
         bounds = _bounds(written.dense.reshape(-1, len(node.states)))
 
         def from_table(parents: list[Ints], size: int, rng: np.random.Generator) -> Ints:

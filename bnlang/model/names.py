@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bnlang.model.network import Network, Node
 from bnlang.model.query import Query, Term
-from bnlang.model.tables import ANY, NoisyMax
+from bnlang.model.tables import ANY
 
 
 def quote(text: str) -> str:
@@ -44,5 +44,5 @@ def spell_row(network: Network, node: Node, row: int) -> str:
     pattern = node.distribution.patterns[row].tolist()
     given = tuple(Term(parent, state) for parent, state in zip(node.parents, pattern, strict=True) if state != ANY)
     if node.parents and not given:
-        return f"P({spell(node.name)} | {'leak' if isinstance(node.distribution, NoisyMax) else 'else'})"
+        return f"P({spell(node.name)} | {node.distribution.default_row})"
     return spell_query(network, Query((Term(node.name),), given))

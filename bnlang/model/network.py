@@ -28,6 +28,11 @@ class Node:
     def family(self) -> tuple[str, ...]:
         return (*self.parents, self.name)
 
+    def without(self, parent: str) -> "Node":
+        """Without a parent that makes no difference to it."""
+        others = tuple(other for other in self.parents if other != parent)
+        return replace(self, parents=others, distribution=self.distribution.without(self.parents.index(parent)))
+
     @property
     def domain(self) -> tuple[object, ...]:
         """All that decides how a value is read as a state of this node: a key for caches."""

@@ -8,7 +8,7 @@ import numpy as np
 from bnlang.audit.finding import LINK_RULES, Finding
 from bnlang.audit.movement import moves
 from bnlang.inference import TooWideError
-from bnlang.model import Floats, Ints, Network, Node, Query, Table, Term
+from bnlang.model import Floats, Ints, Network, Node, Query, Term
 from bnlang.model.tables import configurations
 from bnlang.report.plots import Bar, Panel
 from bnlang.report.wording import holds, row_condition
@@ -50,7 +50,8 @@ def rare_rows(network: Network, source: Source) -> dict[str, dict[int, int]]:
     rare = {}
     for node in network.nodes.values():
         said = source.rows(network, node.name)
-        if said and said.counted and isinstance(table := node.distribution, Table) and said.size.min() < FEW_CASES:
+        if said and said.counted and said.size.min() < FEW_CASES:
+            table = node.distribution
             try:
                 chances = engine_of(network).posterior(node.parents, {}) if node.parents else np.ones(1)
             except TooWideError:

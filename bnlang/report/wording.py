@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bnlang.model import ANY, Network, Node, NoisyMax, Term
+from bnlang.model import ANY, Network, Node, Term
 from bnlang.wording import listed
 
 
@@ -20,7 +20,7 @@ def row_condition(network: Network, node: Node, row: int) -> str:
     """The cases that a written row is about."""
     patterns = node.distribution.patterns
     terms = [term for term in map(Term, node.parents, patterns[row].tolist()) if term.state != ANY]
-    if isinstance(node.distribution, NoisyMax):
+    if node.distribution.rows_combine:
         return f"{when(network, terms)}, from this cause alone" if terms else "When none of the causes is present"
     earlier = patterns[:row]
     if ((earlier == patterns[row]) | (earlier == ANY) | (patterns[row] == ANY)).all(axis=1).any():

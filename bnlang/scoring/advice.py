@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.model import ANY, Floats, Ints, Network, Query, Table, Term
+from bnlang.model import ANY, Floats, Ints, Network, Query, Term
 from bnlang.scoring.estimate import derivatives, engine_of, estimate, probability
 from bnlang.scoring.expansion import declared, weights_of
 from bnlang.scoring.witness import witness
@@ -145,7 +145,7 @@ class _Rows:
         chosen = [dict(given) for given in kinds]
         names = {name for given in chosen for name in given} or {next(iter(network.nodes))}
         columns = {name: np.array([given.get(name, len(network[name].states)) for given in chosen]) for name in names}
-        tables = {name: table for name in self.nodes if isinstance(table := network[name].distribution, Table)}
+        tables = {name: table for name in self.nodes if not (table := network[name].distribution).rows_combine}
         posteriors = engine_of(network).family_posteriors(columns, tables)
         biased = [network.ancestors(given) for given in chosen]  # choosing cases by a node tilts all that leads to it
         parts = [np.zeros((len(kinds), 0))]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnlang.model import Floats, Ints, Network, Node, Table
-from bnlang.sources.fitting import config_weights, fit_rows, row_counts, with_parents
+from bnlang.model import Floats, Ints, Network, Node
+from bnlang.sources.fitting import config_weights, fit_rows, with_parents
 from bnlang.sources.incomplete.missingness import biased_columns, find_predictors
 from bnlang.sources.memo import Memo
 from bnlang.sources.patterns import Patterns, gather
@@ -101,8 +101,8 @@ class CaseSource:
             return None
         if not self.can_count(network, node, found.parents):
             fitted = self.refit(network)[node].distribution
-        elif isinstance(found.distribution, Table):
-            return _estimates(row_counts(found.distribution, *self.family(node, found.parents)), counted=True)
+        elif not found.distribution.rows_combine:
+            return _estimates(found.distribution.row_counts(*self.family(node, found.parents)), counted=True)
         else:
             fitted = self._counted(found).distribution
         return _estimates(fitted.rows * (fitted.ess[:, None] - 1), counted=False)
@@ -115,7 +115,7 @@ class CaseSource:
             config_weights(own.distribution, *self.family(node, own.parents)) if self.rows(network, node) else None
         )
         base = with_parents(network, own, parents, weights)
-        counts = row_counts(base.distribution, *self.family(node, parents))
+        counts = base.distribution.row_counts(*self.family(node, parents))
         rows = np.where(counts.any(1, keepdims=True), normalised(counts), base.distribution.rows)
         return replace(base, distribution=replace(base.distribution, rows=rows, ess=counts.sum(1)))
 
@@ -137,14 +137,10 @@ class CaseSource:
     def _counted(self, node: Node) -> Node:
         def fit() -> Node:
             configs, counts = self.family(node.name, node.parents)
-            distribution = node.distribution
-            if isinstance(distribution, Table):
-                return from_counts(node, row_counts(distribution, configs, counts))
-            fitted = fit_rows(distribution, configs, counts, np.ones(len(distribution.rows), bool))
-            # A cause shows its effect only in the cases where no other cause has one.
-            absent = fitted.probabilities(configs)[:, -1] * counts.sum(1)
-            size = (absent @ distribution.active(configs)) / np.maximum(fitted.rows[:, -1], 1e-6)
-            return from_counts(node, fitted.rows * size[:, None])
+            table = node.distribution
+            if table.rows_combine:
+                table = fit_rows(table, configs, counts, np.ones(len(table.rows), bool))
+            return from_counts(node, table.equivalent_counts(configs, counts))
 
         return self.memo(("counted", node), fit)
 

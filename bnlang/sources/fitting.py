@@ -9,22 +9,7 @@ from numpy.typing import NDArray
 from bnlang.model import Distribution, Floats, Ints, Network, Node, Table
 from bnlang.model.tables import configurations
 from bnlang.stats.em import Tables, maximise
-from bnlang.stats.noisy_max import effect_counts
-from bnlang.stats.rows import normalised, pooled, xlogy
-
-
-def row_counts(distribution: Distribution, configs: Ints, counts: Floats) -> Floats:
-    """The cases behind each written row. Those of a noisy-max cause are expected counts."""
-    if isinstance(distribution, Table):
-        return pooled(distribution.row_of(configs), counts, len(distribution.rows))
-    return effect_counts(distribution.active(configs), counts, distribution.rows)
-
-
-def config_ess(distribution: Distribution, configs: Ints) -> Floats:
-    """The equivalent sample size behind each configuration: for noisy-max, that of its least certain cause."""
-    if isinstance(distribution, Table):
-        return distribution.ess[distribution.row_of(configs)]
-    return np.asarray(np.where(distribution.active(configs), distribution.ess, np.inf).min(1, initial=np.inf))
+from bnlang.stats.rows import normalised, xlogy
 
 
 def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: NDArray[np.bool_]) -> Distribution:
@@ -33,11 +18,11 @@ def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: ND
 
     def step(tables: Tables) -> tuple[float, Tables]:
         current = replace(distribution, rows=tables[0])
-        learned = np.where(free[:, None], normalised(row_counts(current, configs, counts) + prior), distribution.rows)
+        learned = np.where(free[:, None], normalised(current.row_counts(configs, counts) + prior), distribution.rows)
         return float(xlogy(counts, current.probabilities(configs)).sum() + xlogy(prior, tables[0]).sum()), [learned]
 
     start = [np.where(free[:, None], normalised(distribution.rows + 0.01), distribution.rows)]
-    if not isinstance(distribution, Table):
+    if distribution.rows_combine:
         start = maximise(step, start, rounds=40, precision=1e-3)[1]
     return replace(distribution, rows=step(start)[1][0])
 
@@ -51,7 +36,7 @@ def with_parents(network: Network, node: Node, parents: Sequence[str], weights: 
     gone = tuple(axis for axis, parent in enumerate(node.parents) if parent not in parents)
     weights = np.ones(old.parent_shape) if weights is None else weights
     dense = normalised((old.dense * weights[..., None]).sum(gone))
-    ess = config_ess(old, configurations(old.parent_shape)).reshape(old.parent_shape).min(gone)
+    ess = old.config_ess(configurations(old.parent_shape)).reshape(old.parent_shape).min(gone)
     kept = [parent for parent in node.parents if parent in parents]
     order = [kept.index(parent) for parent in parents if parent in kept]
     shape = network.shape(parents)
@@ -70,3 +55,7 @@ def config_weights(distribution: Distribution, configs: Ints, counts: Floats) ->
     if distribution.parent_shape:
         weights[tuple(configs.T)] += sizes
     return weights
+
+
+def config_ess(distribution: Distribution, configs: Ints) -> Floats:
+    return distribution.config_ess(configs)

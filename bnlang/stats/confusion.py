@@ -9,7 +9,7 @@ import numpy as np
 
 from bnlang.model import Floats, Ints
 from bnlang.stats.em import Tables, maximise
-from bnlang.stats.rows import normalised, pooled, price
+from bnlang.stats.rows import bic_penalty, normalised, pooled
 
 Kind = Literal["faithful", "relabelled", "noisy", "unrelated", "confused"]
 DOUBT = 4.0  # in log-likelihood: where a table or a link explains as much, the narrower finding is the better one
@@ -20,7 +20,7 @@ class Confusion:
     kind: Kind
     matrix: Floats  # (true, recorded)
     gain: float  # in log-likelihood over a faithful column
-    price: float
+    penalty: float
     labels: Ints  # the label that each true state mostly gets
     noise: float = 0.0  # the share of readings that are random
     cut_gain: float = 0.0  # the gain of cutting the column off from the truth, which is the paper's test
@@ -53,7 +53,7 @@ def fit_confusion(truth: Floats, recorded: Ints, weights: Floats, worth: float =
 
         gain, matrix = fit(update, _mixed(labels, 0.2))
         noise, moved = float(matrix.min() * states), int((labels != same).sum())
-        cost = float(price(noise * total, 1)) + moved * math.log(states)
+        cost = float(bic_penalty(noise * total, 1)) + moved * math.log(states)
         return Confusion("relabelled" if moved else "noisy", matrix, gain, cost, labels, noise, cut_gain)
 
     faithful = Confusion("faithful", np.eye(states), 0.0, 0.0, same)
@@ -66,13 +66,13 @@ def fit_confusion(truth: Floats, recorded: Ints, weights: Floats, worth: float =
     choices = [
         faithful,
         noisy(same),
-        Confusion("unrelated", cut, cut_gain, float(price(total, states - 1)), same, 1.0, cut_gain),
-        Confusion("confused", free, gain, float((price(misread, 1) + 2)[misread > 1].sum()), same, 0.0, cut_gain),
+        Confusion("unrelated", cut, cut_gain, float(bic_penalty(total, states - 1)), same, 1.0, cut_gain),
+        Confusion("confused", free, gain, float((bic_penalty(misread, 1) + 2)[misread > 1].sum()), same, 0.0, cut_gain),
     ]
     labels = _best_labels(pooled(recorded, np.log(truth + 0.01) * weights[:, None], states).T)
     if (labels != same).any():
         choices.append(noisy(labels))
-    return max(choices, key=lambda confusion: confusion.gain - confusion.price)
+    return max(choices, key=lambda confusion: confusion.gain - confusion.penalty)
 
 
 def _mixed(labels: Ints, noise: float) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnlang.model import Floats, Ints
 from bnlang.model.ranks import rank
+from bnlang.model.tables import pooled as pooled
 from bnlang.stats.tails import log_count_tail, log_gamma
 
 # When repairs are compared, even an exact row moves as if it were worth this many cases. Rounding then earns a
@@ -31,13 +32,6 @@ def distinct(rows: Ints) -> tuple[Ints, Ints]:
     return rows[examples], ranks
 
 
-def pooled(index: Ints, counts: Floats | Ints, size: int) -> Floats:
-    """The rows of `counts` added up by `index`."""
-    states = counts.shape[-1]
-    cells = (index.astype(np.intp)[:, None] * states + np.arange(states)).ravel()
-    return np.bincount(cells, counts.ravel(), size * states).reshape(size, states).astype(float)
-
-
 def equivalence_margin(theta: Floats, tolerance: float) -> Floats:
     """How far each number may be off unremarked. It shrinks near 0 and 1, so that underrated rare events show."""
     return np.minimum(tolerance, np.minimum(theta, 1 - theta) / 2)
@@ -58,13 +52,13 @@ def best_fit(counts: Floats) -> Floats:
     return np.asarray(xlogy(counts, normalised(counts)).sum(-1))
 
 
-def misfit(counts: Floats, theta: Floats, ess: Floats) -> Floats:
+def half_deviance(counts: Floats, theta: Floats, ess: Floats) -> Floats:
     """The log-likelihood that each row gains by being set free."""
     posterior = posterior_mean(counts, theta, ess)
     return np.asarray(best_fit(counts) - xlogy(counts, posterior).sum(-1) + prior_divergence(theta, posterior, ess))
 
 
-def price(size: ArrayLike, numbers: ArrayLike) -> Floats:
+def bic_penalty(size: ArrayLike, numbers: ArrayLike) -> Floats:
     """The description length of free numbers that are fitted to `size` cases."""
     return np.asarray(np.multiply(numbers, np.log1p(size)) / 2)
 

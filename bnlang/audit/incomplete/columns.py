@@ -8,7 +8,7 @@ from bnlang.inference import TooWideError
 from bnlang.sources.incomplete.likelihood import Likelihood, clusters
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 from bnlang.stats.confusion import DOUBT, Confusion, fit_confusion
-from bnlang.stats.rows import price
+from bnlang.stats.rows import bic_penalty
 
 _FEWEST = 3  # misread cases: one or two that a table forbids are better cited by their lines
 
@@ -36,7 +36,7 @@ def _compare(
         return False, None
     rows = RowLikelihood(stated.node(rival).distribution, stated.posteriors([rival])[rival], stated.weights)
     numbers = rows.theta.shape[1] - 1
-    worth = rows.fit_table(rows.weights)[0] - float(price(rows.config_sizes().max(), numbers))
+    worth = rows.fit_table(rows.weights)[0] - float(bic_penalty(rows.config_sizes().max(), numbers))
     try:
         hidden = Likelihood(copy.network, families, set(copy.bit) - {name}, stated.cases)
     except TooWideError:
@@ -48,4 +48,6 @@ def _compare(
     worth *= cases.share / stated.cases.share
     confusion = fit_confusion(truth[seen] + 1e-300, cases.column(name)[seen], cases.weights[seen], worth)
     misread = cases.weights[seen] @ truth[seen] @ (1 - confusion.matrix.diagonal())
-    return True, confusion if misread >= _FEWEST and confusion.gain - confusion.price > max(worth, 0) + DOUBT else None
+    return True, confusion if misread >= _FEWEST and confusion.gain - confusion.penalty > max(
+        worth, 0
+    ) + DOUBT else None

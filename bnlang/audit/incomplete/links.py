@@ -14,7 +14,7 @@ from bnlang.model import Node
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
-from bnlang.stats.rows import equivalence_margin, normalised, price
+from bnlang.stats.rows import bic_penalty, equivalence_margin, normalised
 
 
 def disputes(copy: WorkingCopy, node: Node, rows: RowLikelihood, likelihood: Likelihood) -> Iterator[Dispute]:
@@ -60,5 +60,5 @@ def disputes(copy: WorkingCopy, node: Node, rows: RowLikelihood, likelihood: Lik
         finding = missing_link.finding(
             copy, parent, repair, notes, {"g": 2 * ratio, "df": df, "log_p": log_p_of(ratio, df)}
         )
-        shift = max(0.0, gain - ratio - float(price(rows.weights.sum(), len(node.states) - 1)))
+        shift = max(0.0, gain - ratio - float(bic_penalty(rows.weights.sum(), len(node.states) - 1)))
         yield dispute_of(copy, missing_link.RULE, (parent, node.name), shift + evidence, finding)

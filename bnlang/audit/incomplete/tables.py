@@ -12,11 +12,11 @@ from bnlang.audit.finding import Finding, Remark
 from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, dispute_of, log_p_of
 from bnlang.audit.rules import disputed_table, superfluous_link
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import Distribution, Floats, Node, Table
+from bnlang.model import Distribution, Floats, Node
 from bnlang.model.names import spell
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
-from bnlang.stats.rows import distinct, equivalence_margin, normalised, price, xlogy
+from bnlang.stats.rows import bic_penalty, distinct, equivalence_margin, normalised, xlogy
 from bnlang.wording import number
 
 
@@ -52,7 +52,7 @@ def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Fl
         if not tests:
             break
         row_gain, ratio, row, fitted = max(tests, key=lambda test: test[0])
-        gain += row_gain - float(price(counts[row].sum(), numbers)) - math.log(len(counts))
+        gain += row_gain - float(bic_penalty(counts[row].sum(), numbers)) - math.log(len(counts))
         log_p = min(log_p, log_p_of(ratio, numbers))
         current = _with_rows(current, [row], fitted)
         freed.append(row)
@@ -96,7 +96,7 @@ def disputes(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: F
         index = covering(copy.expert, finding.source, whole.rule, whole.nodes, node.distribution.patterns[row].tolist())
         if index is not None:
             yield replace(whole, resolve=partial(_free_row, finding=finding_on([row])), acceptance=index)
-    if isinstance(node.distribution, Table) and node.parents:
+    if node.parents and not node.distribution.rows_combine:
         gain, parent, repair = _without_a_link(copy, node, likelihood)
         if gain > revision.gain:
             notes = (f"{NOTE}, the cases fit better without the link than with its table",)
@@ -128,5 +128,5 @@ def _without_a_link(copy: WorkingCopy, node: Node, likelihood: RowLikelihood) ->
     # Unless the cases also beat the stated influence with its odds shifted, they show wrong numbers and no more.
     if gain - likelihood.fit_tilt(likelihood.weights)[0] < -copy.levels.superfluous:
         gain = -math.inf
-    gain -= float(price(weights.sum(axis), len(node.states) - 1).sum()) + math.log(len(node.parents))
+    gain -= float(bic_penalty(weights.sum(axis), len(node.states) - 1).sum()) + math.log(len(node.parents))
     return gain, node.parents[axis], replace(merged, distribution=replace(merged.distribution, rows=rows))

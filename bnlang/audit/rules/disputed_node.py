@@ -80,8 +80,8 @@ def inferred_disputes(copy: WorkingCopy, suspects: Sequence[str], rival: Dispute
 
             if (
                 confusion := columns.explain(copy, name, rival.nodes[-1])
-            ) and confusion.gain - confusion.price > rival.gain:
-                found.append(_dispute(copy, name, confusion.gain - confusion.price, confusion))
+            ) and confusion.gain - confusion.penalty > rival.gain:
+                found.append(_dispute(copy, name, confusion.gain - confusion.penalty, confusion))
     return iter(sorted(found, key=lambda dispute: -dispute.gain))
 
 

@@ -28,9 +28,9 @@ from bnlang.audit.acceptance import applicable
 from bnlang.audit.finding import Finding, Remark
 from bnlang.audit.revision import Cells, RevisedTable, examine, revise
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import ANY, Floats, Ints, Node, NoisyMax, Place
+from bnlang.model import ANY, Floats, Ints, Node, Place
 from bnlang.model.names import spell, spell_row
-from bnlang.sources.fitting import fit_rows, row_counts
+from bnlang.sources.fitting import fit_rows
 from bnlang.wording import number, plural
 
 RULE = "disputed-table"
@@ -78,7 +78,7 @@ def _row_dispute(
     """The dispute of the row that an `accept` names, if there is one."""
     table, configs = node.distribution, copy.source.family(node.name, node.parents)[0]
     written = np.flatnonzero((table.patterns == pattern).all(1))
-    if isinstance(table, NoisyMax):
+    if table.rows_combine:
         whole = _dispute(copy, node, tested)
         assert whole and isinstance(whole.resolve, partial)
         if not np.isin(written, whole.resolve.keywords["revision"].rows).any():
@@ -125,7 +125,7 @@ def _resolve(
         at, state = np.unravel_index(cells.log_p[tests].argmin(), (len(tests), len(node.states)))
         figures[row] = int(tests[at]), 0 if len(node.states) == 2 and cells.theta[tests[at], 1] else int(state)
     labels = {row: _label(copy, node, cells, row, *cell) for row, cell in figures.items()}
-    counts = row_counts(node.distribution, *source.family(name, node.parents))
+    counts = node.distribution.row_counts(*source.family(name, node.parents))
     log_p = float(max(cells.log_p.min(), -1e6))
     found = finding(copy, repair, labels, figures[revision.rows[0]][1], counts, log_p)
     return replace(
@@ -139,7 +139,7 @@ def _label(copy: WorkingCopy, node: Node, cells: Cells, row: int, test: int, sta
     counted = wording.share(cells.counts[test, state], cells.counts[test].sum())
     stated = number(cells.theta[test, state])
     if test >= len(cells.configs):
-        if isinstance(node.distribution, NoisyMax):
+        if node.distribution.rows_combine:
             return f"{counted} are {spell(node.states[state])} with this cause, where the net expects {stated}"
     elif (cells.configs[test] != node.distribution.patterns[row]).any():
         name = wording.probability(copy.expert, node.name, state, node.parents, cells.configs[test])

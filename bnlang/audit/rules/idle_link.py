@@ -16,10 +16,8 @@ Give the parent its effect, remove it, or silence the note:
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from bnlang.audit.finding import Finding
-from bnlang.model import ANY, Network, Node, NoisyMax, Place
+from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
 
 RULE = "idle-link"
@@ -28,16 +26,8 @@ _known: WeakKeyDictionary[Node, list[str]] = WeakKeyDictionary()
 
 def idle_parents(node: Node) -> list[str]:
     if node not in _known:
-        _known[node] = [parent for axis, parent in enumerate(node.parents) if _is_idle(node, axis)]
+        _known[node] = [parent for axis, parent in enumerate(node.parents) if node.distribution.ignores(axis)]
     return _known[node]
-
-
-def _is_idle(node: Node, axis: int) -> bool:
-    table = node.distribution
-    named = table.patterns[:, axis] != ANY
-    if isinstance(table, NoisyMax):
-        return bool((table.rows[named, -1] == 1).all())
-    return not named.any() or bool(np.abs(np.diff(table.dense, axis=axis)).max(initial=0) < 1e-12)
 
 
 def findings(network: Network) -> Iterator[Finding]:

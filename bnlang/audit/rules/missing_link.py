@@ -36,9 +36,9 @@ from bnlang.model import Ints, Link, Network, Node, Place
 from bnlang.model.names import spell, spell_link
 from bnlang.model.tables import fits_table
 from bnlang.sources.cases import CaseSource
-from bnlang.sources.fitting import config_ess, with_parents
+from bnlang.sources.fitting import with_parents
 from bnlang.stats.independence import GTest, screen
-from bnlang.stats.rows import distinct, misfit, price
+from bnlang.stats.rows import bic_penalty, distinct, half_deviance
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.wording import number
 
@@ -154,8 +154,8 @@ def _table_gain(copy: WorkingCopy, child: str, test: GTest) -> float:
     node, differs = copy.network[child], _differs(test)
     configs, counts = copy.source.family(child, node.parents)
     configs, counts = configs[differs], counts[differs]
-    gains = misfit(counts, node.distribution.probabilities(configs), config_ess(node.distribution, configs))
-    return float(np.maximum(gains - price(counts.sum(1), len(node.states) - 1), 0).sum())
+    gains = half_deviance(counts, node.distribution.probabilities(configs), node.distribution.config_ess(configs))
+    return float(np.maximum(gains - bic_penalty(counts.sum(1), len(node.states) - 1), 0).sum())
 
 
 def _resolve(copy: WorkingCopy, parent: str, child: str, test: GTest) -> Finding:

@@ -14,7 +14,6 @@ from bnlang.inference import Engine, TooWideError
 from bnlang.model import Floats, Network, Node, Table
 from bnlang.model.tables import configurations
 from bnlang.progress import Progress, silent
-from bnlang.sources.fitting import row_counts
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
@@ -97,7 +96,7 @@ class Likelihood:
         """By written row."""
         distribution = self.node(name).distribution
         counts = np.tensordot(self.weights, posterior, 1)
-        return row_counts(distribution, configurations(distribution.parent_shape), counts)
+        return distribution.row_counts(configurations(distribution.parent_shape), counts)
 
     def learn(self, priors: Mapping[str, Floats], rounds: int = 8, progress: Progress = silent) -> None:
         """Move these nodes' rows to their most probable values, given pseudo-counts; inf keeps a row as it is."""

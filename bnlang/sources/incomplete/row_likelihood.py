@@ -3,13 +3,10 @@
 Each case's likelihood is linear in each row. So one pass of inference is enough to fit and test any of them.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from bnlang.model import Distribution, Floats, Ints, Table
+from bnlang.model import Distribution, Floats, Ints
 from bnlang.model.tables import configurations
-from bnlang.sources.fitting import row_counts
 from bnlang.sources.incomplete.likelihood import FLOOR
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, pooled, xlogy
@@ -28,20 +25,16 @@ class RowLikelihood:
 
     def row_slopes(self, distribution: Distribution, row: int) -> Floats:
         """(cases, states): the slope of each case's likelihood by each number of a written row."""
-        if isinstance(distribution, Table):
+        if not distribution.rows_combine:
             return np.asarray(self.slopes[:, distribution.row_of(self.configs) == row].sum(1))
         active = distribution.active(self.configs)[:, row]
-        outcomes = []
-        for certain in np.eye(distribution.rows.shape[1]):
-            rows = distribution.rows.copy()
-            rows[row] = certain
-            outcomes.append(replace(distribution, rows=rows).probabilities(self.configs[active]).ravel())
-        return np.asarray(self.slopes[:, active].reshape(len(self.weights), -1) @ np.transpose(outcomes))
+        jacobian = distribution.jacobian(self.configs[active], row)
+        return np.asarray(self.slopes[:, active].reshape(len(self.weights), -1) @ jacobian.reshape(len(jacobian), -1).T)
 
     def scores(self) -> tuple[Floats, Floats]:
         """By written row and state: the expected count less what the row predicts, and the variance of that."""
         distribution = self.distribution
-        if isinstance(distribution, Table) and np.array_equal(distribution.patterns, self.configs):
+        if not distribution.rows_combine and np.array_equal(distribution.patterns, self.configs):
             shares = self.posterior
         else:
             slopes = [self.row_slopes(distribution, row) for row in range(len(distribution.rows))]
@@ -52,7 +45,7 @@ class RowLikelihood:
     def effective_sizes(self) -> Floats:
         """How many complete cases would tell as much about each row."""
         rows = self.distribution.rows
-        expected = row_counts(self.distribution, self.configs, np.tensordot(self.weights, self.posterior, 1)).sum(1)
+        expected = self.distribution.row_counts(self.configs, np.tensordot(self.weights, self.posterior, 1)).sum(1)
         return np.asarray(np.minimum(expected, self.scores()[1].sum(1) / np.maximum((rows * (1 - rows)).sum(1), FLOOR)))
 
     def ratios(self, distribution: Distribution) -> Floats:

@@ -9,7 +9,6 @@ import numpy as np
 from bnlang.inference import Engine, variance
 from bnlang.model import Floats, Ints, Network, Query, Term
 from bnlang.model.tables import configurations
-from bnlang.sources.fitting import config_ess
 from bnlang.stats.proportions import equivalent_size
 
 _MOST_DERIVED = 256  # configurations whose sizes get a backward pass each; the rest take the least of those
@@ -81,7 +80,7 @@ class Conditional:
 
     @cached_property
     def _written_ess(self) -> Floats:
-        return config_ess(self.node.distribution, self._parent_configs)
+        return self.node.distribution.config_ess(self._parent_configs)
 
     @cached_property
     def _likeliest(self) -> set[int]:

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from bnlang.inference import Engine
-from bnlang.model import Floats, Network, Node, NoisyMax, Table
+from bnlang.model import Floats, Network, Node, Table
 from bnlang.model.tables import configurations
-from bnlang.sources.fitting import fit_rows, with_parents
+from bnlang.sources.fitting import fit_rows
 from bnlang.sources.opinion.conditional import Conditional, shares
 
 _ROUNDS = 200
@@ -45,22 +45,16 @@ class Overlap:
         return pooled
 
 
-def as_table(network: Network, node: Node) -> Table:
-    table = (node if isinstance(node.distribution, Table) else with_parents(network, node, node.parents)).distribution
-    assert isinstance(table, Table)
-    return table
-
-
 def project(network: Network, node: Node, target: Conditional) -> Node:
     """The node with its written rows moved so as to give the target's probabilities, or to come closest."""
-    table = as_table(network, node)
+    table = node.distribution.as_table()
     overlap, rows = Overlap(network, table, node.parents, target), table.rows
     for _ in range(_ROUNDS):  # one is enough unless a parent is averaged out
         step = np.nan_to_num(overlap.pool(target.probability - overlap.mix(rows)))
         before, rows = rows, shares((rows + step).clip(min=0))
         if np.allclose(rows, before, rtol=0, atol=1e-10):
             break
-    if isinstance(causes := node.distribution, NoisyMax):
+    if (causes := node.distribution).rows_combine:
         counts = rows * overlap.mass[:, None] * _FITTED_CASES
         rows = fit_rows(causes, table.patterns, counts, np.ones(len(causes.rows), bool)).rows
     return replace(node, distribution=replace(node.distribution, rows=rows))
@@ -71,7 +65,7 @@ class Projection:
 
     def __init__(self, ours: Conditional, theirs: Conditional) -> None:
         self.ours, self.theirs, self.node = ours, theirs, ours.node
-        self._table = as_table(ours.network, self.node)
+        self._table = self.node.distribution.as_table()
         self._overlap = Overlap(ours.network, self._table, self.node.parents, theirs)
         self._revised = project(ours.network, self.node, theirs).distribution
         self.rows = self._revised.rows
@@ -79,7 +73,7 @@ class Projection:
     @cached_property
     def sizes(self) -> Floats:
         """Behind each row: a harmonic mean, as its configurations may all rest on one judgement; 0 if none occurs."""
-        if isinstance(self._revised, NoisyMax):
+        if self._revised.rows_combine:
             return np.full(len(self.rows), self.theirs.sizes[self.theirs.mass > 0].min())
         with np.errstate(divide="ignore"):
             return np.nan_to_num(1 / self._overlap.pool(1 / self.theirs.sizes[:, None])[:, 0], posinf=math.inf)
@@ -87,7 +81,7 @@ class Projection:
     def rows_behind(self, config: int) -> list[int]:
         """The written rows that move most of those that bear on a configuration."""
         written, rows = self.node.distribution, np.unique(self._overlap.rows[config])
-        if isinstance(written, NoisyMax):
+        if written.rows_combine:
             rows = np.flatnonzero(written.active(self._table.patterns[rows]).any(axis=0))
         shifts = np.abs(self.rows[rows] - written.rows[rows]).max(axis=1)
         return [int(rows[index]) for index in np.argsort(-shifts, kind="stable") if shifts[index] >= shifts.max() / 2]
@@ -101,7 +95,7 @@ class Projection:
             return replace(self.node, distribution=replace(written, rows=rows))
         is_off = (np.abs(self._revised.probabilities(said.configs) - said.probability) > tolerance).any(axis=1)
         is_off &= said.mass > 0
-        if isinstance(written, NoisyMax):
+        if written.rows_combine:
             full = project(self.ours.network, replace(self.node, distribution=self._table), said)
             return full if is_off.any() else replace(self.node, distribution=self._revised)
         split = np.intersect1d(moved, written.row_of(said.configs[is_off])).tolist()

@@ -11,8 +11,8 @@ from bnlang.data.spelling import squeeze
 from bnlang.inference import Engine
 from bnlang.limits import MAX_CASES
 from bnlang.model import Floats, Network, Node
-from bnlang.sources.alignment import Alignment, align
 from bnlang.sources.fitting import with_parents
+from bnlang.sources.opinion.alignment import Alignment, align
 from bnlang.sources.opinion.conditional import Conditional
 from bnlang.sources.opinion.projection import Projection
 from bnlang.sources.source import Estimates

@@ -7,7 +7,6 @@ import numpy as np
 
 from bnlang.data.spelling import COLUMN_SPELLINGS, fold
 from bnlang.model import ANY, Network, Node, NoisyMax
-from bnlang.sources.opinion.projection import as_table
 
 _SYNONYMS = dict.fromkeys(("true", "y", "present"), "yes") | dict.fromkeys(("false", "n", "absent"), "no")
 
@@ -30,7 +29,7 @@ def align(other: Network, expert: Network) -> Alignment:
             mismatched[node.name] = their_node
         else:
             names[their_node.name], orders[their_node.name] = node.name, order
-    nodes = {names[name]: _rewrite(other, node, names, orders) for name, node in other.nodes.items()}
+    nodes = {names[name]: _rewrite(node, names, orders) for name, node in other.nodes.items()}
     return Alignment(Network(nodes, other.name), frozenset(nodes.keys() & expert.nodes.keys()), mismatched)
 
 
@@ -61,10 +60,10 @@ def _state_order(ours: Node, theirs: Node) -> list[int] | None:
     return [pairs[index] for index in range(size)] if len(pairs) == size else None
 
 
-def _rewrite(other: Network, node: Node, names: dict[str, str], orders: dict[str, list[int]]) -> Node:
+def _rewrite(node: Node, names: dict[str, str], orders: dict[str, list[int]]) -> Node:
     distribution, order = node.distribution, orders[node.name]
     if isinstance(distribution, NoisyMax) and order != sorted(order):  # its states are ranked, so they cannot move
-        distribution = as_table(other, node)
+        distribution = distribution.as_table()
     patterns = distribution.patterns.copy()
     for column, parent in zip(patterns.T, node.parents, strict=True):
         column[:] = np.where(column == ANY, ANY, np.argsort(orders[parent])[column])
