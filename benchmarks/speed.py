@@ -123,7 +123,7 @@ class Benchmarks:
                 ["fmt", "--check"],
                 ["diff", path],
                 ["compile", "-o", out.with_suffix(".npz")],
-                ["convert", out.with_suffix(".xdsl")],
+                ["convert", out.with_suffix(".xdsl"), "--force"],
                 ["graph", "-o", out.with_suffix(".svg")],
                 ["report", "-o", out.with_suffix(".html")],
                 ["revise", "--take"],

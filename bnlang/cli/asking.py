@@ -48,7 +48,8 @@ def answer_each(
     from bnlang.inference import ImpossibleEvidenceError, TooWideError
     from bnlang.model.names import spell_query
 
-    answers, unanswered = [], []
+    answers: list[Answer] = []
+    unanswered: list[dict[str, str]] = []
     for query in queries:
         try:
             answers += answer(query)

@@ -41,7 +41,7 @@ class StateReader:
         self.missing, self.unmatched = len(node.states), len(node.states) + 1
         index = {state: code for code, state in enumerate(node.states)}
         self._by_interval = np.arange(len(node.cuts) + 1)[:: -1 if node.descending else 1]
-        codes = {**index, None: self.missing}
+        codes: dict[str | None, int] = dict([*index.items(), (None, self.missing)])
         self._given = [(text, codes[state]) for text, state in values if state in codes]
         self._markers = [(marker, self.missing) for marker in markers]
         self._lexicon = Lexicon(STATE_SPELLINGS, self._given, list(index.items()))

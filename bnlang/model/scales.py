@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 Trend = Literal["ascending", "descending", "mixed"]
 
@@ -29,7 +29,8 @@ _ABOVE = re.compile(r"[>≥+]|(?<![a-z])(?:over|above|more|plus|gt|ge)(?![a-z])"
 def trend(states: Sequence[str], cuts: Sequence[float]) -> Trend | None:
     """Which way the names plainly run along the number line, if they show it."""
     names = [state.casefold().replace("_", " ") for state in states]
-    for ranks in ([_by_range(name, cuts) for name in names], list(map(_by_word, names))):
+    scales: list[list[Any]] = [[_by_range(name, cuts) for name in names], list(map(_by_word, names))]
+    for ranks in scales:
         known = [rank for rank in ranks if rank is not None]
         steps = {before < after for before, after in pairwise(known) if before != after}
         if steps:
