@@ -5,15 +5,19 @@ from dataclasses import replace
 
 from bnlang.analysis.findings import refusal
 from bnlang.audit.finding import Audit, Finding
+from bnlang.audit.rules import rule
 from bnlang.compiler import Compilation
 from bnlang.errors import BnlangError
 from bnlang.model import Acceptance, Network
 from bnlang.progress import Progress
 from bnlang.sources.source import Source
 
-# These speak of what is absent, which may be so only because of an error.
-ABSENCES = ("unused-column", "stale-accept", "untested")
 MISCODINGS = ("unmatched-value", "ambiguous-value", "lost-state")
+
+
+def is_absence(finding: Finding) -> bool:
+    """Whether it speaks of what is absent, which may be so only because of an error."""
+    return rule(finding.rule).is_absence or finding.rule == "unused-column"
 
 
 def audit_beside(

@@ -1,14 +1,12 @@
 """Every rule's name and manual page, gathered from the layers that own them."""
 
-import importlib
 import inspect
-import pkgutil
 import re
-from functools import cache
 
-import bnlang.audit.rules
+from bnlang.audit.rules import module_of
 from bnlang.errors import BnlangError
 from bnlang.model.names import nearest
+from bnlang.model.rules import AUDIT_RULES
 
 RULES = {
     "unreadable-source": """A data file or a second opinion cannot be read, so the net was not held against it.
@@ -44,11 +42,6 @@ The message names the file and the key. An editor shows this error and goes on w
 }
 
 
-@cache
-def audit_names() -> tuple[str, ...]:
-    return tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(bnlang.audit.rules.__path__))
-
-
 def _written() -> dict[str, dict[str, str]]:
     from bnlang.compiler.rules import RULES as TEXT_RULES
     from bnlang.data.rules import RULES as DATA_RULES
@@ -57,7 +50,7 @@ def _written() -> dict[str, dict[str, str]]:
 
 
 def by_topic() -> dict[str, tuple[str, ...]]:
-    return {"The audit": audit_names()} | {topic: tuple(pages) for topic, pages in _written().items()}
+    return {"The audit": tuple(AUDIT_RULES)} | {topic: tuple(pages) for topic, pages in _written().items()}
 
 
 def names() -> list[str]:
@@ -75,8 +68,8 @@ def require(name: str) -> str:
 
 def page(name: str) -> str:
     """What the rule means, an example, and what to do, in Markdown."""
-    if require(name) in audit_names():
-        return inspect.getdoc(importlib.import_module(f"bnlang.audit.rules.{name.replace('-', '_')}")) or ""
+    if require(name) in AUDIT_RULES:
+        return inspect.getdoc(module_of(name)) or ""
     return next(pages[name] for pages in _written().values() if name in pages).strip()
 
 

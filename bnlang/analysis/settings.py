@@ -13,6 +13,7 @@ from bnlang.diagnostics import Diagnostic, Severity
 from bnlang.errors import BnlangError
 from bnlang.files import read_text
 from bnlang.model.names import nearest
+from bnlang.model.rules import AUDIT_RULES
 
 FILE_NAMES = ("bnlang.toml", "pyproject.toml")
 KEYS = ("select", "ignore", "severity")
@@ -48,7 +49,7 @@ class Settings:
     def apply(self, diagnostic: Diagnostic) -> Diagnostic | None:
         rule = diagnostic.rule
         severity = self.severity.get(rule, diagnostic.severity)
-        if diagnostic.severity == "error" and rule not in rules.audit_names():
+        if diagnostic.severity == "error" and rule not in AUDIT_RULES:
             if rule not in self.ignore and severity == "error":
                 return diagnostic
             note = "no setting hides or lowers this error, since it leaves part of the input unchecked"

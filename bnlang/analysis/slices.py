@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bnlang.analysis.sources import Opened
 from bnlang.audit.finding import Audit, Finding
+from bnlang.audit.rules import rule
 from bnlang.audit.run import audit
 from bnlang.data.problems import show
 from bnlang.data.spelling import squeeze
@@ -58,7 +59,7 @@ def _is_dispute(finding: Finding, source: str) -> bool:
 def _is_same(one: Finding, other: Finding) -> bool:
     if one.rule != other.rule:
         return False
-    if one.rule == "missing-link":  # a slice may not settle its direction
+    if rule(one.rule).is_undirected:  # a slice may not settle its direction
         return set(one.nodes) == set(other.nodes)
     if one.rows and other.rows:
         return one.nodes == other.nodes and not set(one.rows).isdisjoint(other.rows)
@@ -66,7 +67,7 @@ def _is_same(one: Finding, other: Finding) -> bool:
 
 
 def _traced(finding: Finding, column: str, slices: Sequence[Slice], chosen: list[str], biased: set[str]) -> Finding:
-    judged = finding.nodes[-1:] if finding.rule.endswith("-link") else finding.nodes
+    judged = finding.nodes[-1:] if rule(finding.rule).marks == "link" else finding.nodes
     if node := next((node for node in finding.nodes if node in (biased if node in judged else chosen)), None):
         note = f"by {column}: cannot be traced, since choosing cases by it changes the distribution of {spell(node)}"
         return replace(finding, notes=(*finding.notes, note))

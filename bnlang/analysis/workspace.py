@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bnlang import formats
 from bnlang.analysis import settings
-from bnlang.analysis.cascades import ABSENCES, audit_beside
+from bnlang.analysis.cascades import audit_beside, is_absence
 from bnlang.analysis.findings import diagnose, problem_findings, unreadable
 from bnlang.analysis.origins import Origins
 from bnlang.analysis.result import NOWHERE, SEVERITIES, Analysis
@@ -88,7 +88,7 @@ class Workspace:
             result = trace(result, network, opened, by, progress)
         findings = [*result.findings, *findings]
         if not is_whole:
-            findings = [finding for finding in findings if finding.rule not in ABSENCES]
+            findings = [finding for finding in findings if not is_absence(finding)]
         cases = sum(source.cases.total for source in opened if source.cases)
         return replace(self._report(path, compilation, network, findings), sources=sources, audit=result, cases=cases)
 

@@ -18,17 +18,22 @@ def covering(
     nodes: Sequence[str],
     row: Sequence[int] | None = None,
     group: str | None = None,
-    query: Query | None = None,
+    queries: Sequence[Query] = (),
 ) -> int | None:
-    """The index of the first `accept` that covers the finding. `row` is a pattern over the node's parents."""
-    for index, acceptance in applicable(network, source, rule):
-        if acceptance.group is not None or acceptance.query is not None:
-            if (acceptance.group, acceptance.query) == (group, query):
+    """The index of the first `accept` that covers the finding. `row` is a pattern over the node's parents.
+
+    A finding about a link may be accepted for its child, and the order of a query's terms does not matter.
+    """
+    meant = [(set(query.targets), set(query.evidence)) for query in queries]
+    for named in dict.fromkeys((tuple(nodes), tuple(nodes[-1:]))):
+        for index, acceptance in applicable(network, source, rule):
+            if query := acceptance.query:
+                if (set(query.targets), set(query.evidence)) in meant:
+                    return index
+            elif (acceptance.nodes == named if group is None else acceptance.group == group) and (
+                acceptance.row is None or (row is not None and _includes(network[nodes[0]], acceptance.row, row))
+            ):
                 return index
-        elif acceptance.nodes == tuple(nodes) and (
-            acceptance.row is None or (row is not None and _includes(network[nodes[0]], acceptance.row, row))
-        ):
-            return index
     return None
 
 

@@ -11,13 +11,14 @@ from functools import partial
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding
+from bnlang.audit.finding import Finding, LinkEvidence
 from bnlang.audit.relinking import with_cause
 from bnlang.audit.rules import missing_link
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import ANY, Node
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fit_rows
+from bnlang.sources.memo import remembered
 from bnlang.stats.rows import normalised, xlogy
 from bnlang.stats.tails import log_chi2_tail
 
@@ -33,31 +34,30 @@ def disputes(copy: WorkingCopy, links: Iterable[Dispute]) -> Iterator[Dispute]:
         is_wide = node.distribution.rows_combine and len(node.parents) >= _FEWEST_PARENTS
         if not (is_wide and copy.candidates[name] & copy.bit[cause] and copy.can_count(name)):
             continue
-        ratio, shift = source.memo(("cause", node, cause), partial(_gains, copy, node, cause))
+        ratio, shift = _gains(source, node, cause)
         df = (len(network[cause].states) - 1) * (len(node.states) - 1)
-        test = {"g": 2 * ratio, "df": df, "log_p": float(log_chi2_tail(2 * ratio, df))}
-        if -test["log_p"] > link.gain - missing_link.CLOSE:
-            acceptance = covering(copy.expert, source.name, link.rule, (cause, name))
-            resolve = partial(_resolve, name=name, cause=cause, test=test)
-            yield Dispute(link.rule, (cause, name), shift - test["log_p"], node.family, resolve, acceptance)
+        if -(log_p := float(log_chi2_tail(2 * ratio, df))) > link.gain - missing_link.CLOSE:
+            resolve = partial(_resolve, name=name, cause=cause, test=LinkEvidence(g=2 * ratio, df=df, log_p=log_p))
+            yield Dispute(link.rule, (cause, name), shift - log_p, node.family, resolve)
 
 
-def _gains(copy: WorkingCopy, node: Node, cause: str) -> tuple[float, float]:
+@remembered
+def _gains(source: CaseSource, node: Node, cause: str) -> tuple[float, float]:
     """Log-likelihood gains: of the cause over a refitted leak, and of that over the stated leak, less its penalty."""
-    configs, counts = copy.source.family(node.name, (*node.parents, cause))
+    configs, counts = source.family(node.name, (*node.parents, cause))
     if not len(counts):
         return 0.0, 0.0
     stated, own = node.distribution, configs[:, :-1]
     leaky = fit_rows(stated, own, counts, (stated.patterns == ANY).all(1))
-    wider = with_cause(copy.network, copy.source, node, cause).distribution
+    wider = with_cause(source, node, cause).distribution
     thetas = stated.probabilities(own), leaky.probabilities(own), wider.probabilities(configs)
     before, between, after = (float(xlogy(counts, np.maximum(theta, 1e-6)).sum()) for theta in thetas)
     return max(after - between, 0.0), max(between - before - math.log(counts.sum()) / 2, 0.0)
 
 
-def _resolve(copy: WorkingCopy, name: str, cause: str, test: dict[str, float]) -> Finding:
+def _resolve(copy: WorkingCopy, name: str, cause: str, test: LinkEvidence) -> Finding:
     source = copy.source
-    copy.repair(with_cause(copy.network, source, copy.network[name], cause))
+    copy.repair(with_cause(source, copy.network[name], cause))
     copy.tables.pop(name, None)  # a cause acts in every configuration
     copy.claims.pop(name, None)
     configs, counts = source.family(name, (cause,))
@@ -67,4 +67,4 @@ def _resolve(copy: WorkingCopy, name: str, cause: str, test: dict[str, float]) -
         + wording.share(counts[at, last], counts[at].sum())
         for at in (absent.argmin(), absent.argmax())
     )
-    return missing_link.finding(copy, cause, missing_link.for_expert(copy, name, cause, with_cause), notes, test)
+    return missing_link.finding(source.name, cause, missing_link.for_expert(copy, name, cause, with_cause), test, notes)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bnlang.model import Floats, Ints, Node
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import config_weights
+from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, claim_test
 from bnlang.stats.rows import best_fit, bic_penalty, distinct, half_deviance, log_marginal, normalised, pooled, xlogy
 
@@ -37,15 +38,13 @@ class Strata:
         return GTest(self.spread(self.counts))
 
 
+@remembered
 def stratify(source: CaseSource, child: str, parents: tuple[str, ...], parent: str) -> Strata:
-    def arrange() -> Strata:
-        configs, counts = source.family(child, parents)
-        axis = parents.index(parent)
-        strata, stratum = distinct(np.delete(configs, axis, axis=1))
-        shape = len(strata), counts.shape[1], source.cases.sizes[parent]
-        return Strata(configs, counts, stratum, configs[:, axis], shape)
-
-    return source.memo(("strata", child, parents, parent), arrange)
+    configs, counts = source.family(child, parents)
+    axis = parents.index(parent)
+    strata, stratum = distinct(np.delete(configs, axis, axis=1))
+    shape = len(strata), counts.shape[1], source.cases.sizes[parent]
+    return Strata(configs, counts, stratum, configs[:, axis], shape)
 
 
 class Claim:
@@ -124,17 +123,13 @@ def _fit(counts: Floats, theta: Floats, ess: Floats, is_loose: bool) -> float:
     return float((best_fit(counts) - loss).sum())
 
 
+@remembered
 def claim(source: CaseSource, node: Node, parent: str) -> Claim:
-    return source.memo(
-        ("claim", node, parent), lambda: Claim(node, parent, stratify(source, node.name, node.parents, parent))
-    )
+    return Claim(node, parent, stratify(source, node.name, node.parents, parent))
 
 
-def unsupported(source: CaseSource, node: Node) -> list[str]:
+@remembered
+def unsupported(source: CaseSource, child: str, parents: tuple[str, ...]) -> list[str]:
     """The parents whose influence the cases do not show."""
-
-    def find() -> list[str]:
-        tests = {parent: stratify(source, node.name, node.parents, parent).test for parent in node.parents}
-        return [parent for parent, test in tests.items() if test.table.size and not test.is_significant(SUPPORT)]
-
-    return source.memo(("unsupported", node.name, node.parents), find)
+    tests = {parent: stratify(source, child, parents, parent).test for parent in parents}
+    return [parent for parent, test in tests.items() if test.table.size and not test.is_significant(SUPPORT)]

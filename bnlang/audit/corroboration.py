@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
-from bnlang.audit.finding import DISPUTES, LINK_RULES, Finding
+from bnlang.audit.finding import Finding, Side
+from bnlang.audit.rules import disputed_query, disputed_table, rule
 from bnlang.inference import TooWideError
 from bnlang.model import Floats, Network, Query, Term
 from bnlang.scoring.answers import AGREEMENT, compare
@@ -14,8 +14,6 @@ from bnlang.scoring.witness import witness
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.source import Source
 from bnlang.stats.rows import FIRMEST_ESS, normalised, xlogy
-
-Side = Literal["source", "expert", "undecided"]
 
 _DECISIVE = 3.0  # a log-likelihood ratio: odds of 20 to 1
 
@@ -29,21 +27,23 @@ def corroborated(network: Network, findings: Sequence[Finding], sources: Iterabl
         }
         words = {"source": f"sides with `{finding.source}`", "expert": "sides with the net", "undecided": "cannot tell"}
         note = "; ".join(f"`{name}` {words[side]}" for name, side in sides.items())
-        return replace(finding, notes=(*finding.notes, note), evidence={**finding.evidence, "sides": sides})
+        return replace(
+            finding, notes=(*finding.notes, note), sides=sides, evidence={**finding.evidence, "sides": sides}
+        )
 
-    return [annotated(found) if len(listed) > 1 and found.rule in DISPUTES else found for found in findings]
+    return [annotated(found) if len(listed) > 1 and rule(found.rule).role == "dispute" else found for found in findings]
 
 
 def _side(network: Network, finding: Finding, other: Source, findings: Sequence[Finding]) -> Side:
-    own = [found for found in findings if found.source == other.name and found.rule in DISPUTES]
+    own = [found for found in findings if found.source == other.name and rule(found.rule).role == "dispute"]
     try:
-        if finding.rule == "disputed-query":
+        if finding.rule == disputed_query.NAME:
             return _query_side(network, finding, other)
-        if finding.rule == "disputed-table":
+        if finding.rule == disputed_table.NAME:
             return _by_ratio(_table_ratio(network, finding, other))
         if any((found.rule, set(found.nodes)) == (finding.rule, set(finding.nodes)) for found in own):
             return "source"
-        if finding.rule in LINK_RULES:
+        if rule(finding.rule).marks == "link":
             return _by_ratio(_link_ratio(network, finding, other))
     except TooWideError:
         return "undecided"
@@ -69,14 +69,14 @@ def _table_ratio(network: Network, finding: Finding, other: Source) -> float:
     if not (rows and (said := other.rows(network, name))):
         return 0.0
     counts = np.nan_to_num(said.probability * np.minimum(said.size, FIRMEST_ESS)[:, None])[rows]
-    theirs = normalised(np.array([row["counts"] for row in finding.evidence["rows"]]))
+    theirs = normalised(np.array([row["counts"] for row in disputed_table.RULE.evidence(finding)["rows"]]))
     return _ratio(counts, theirs, network[name].distribution.rows[rows])
 
 
 def _link_ratio(network: Network, finding: Finding, other: Source) -> float:
     """The same for the parent's effect alone, laid over the other source's own rates."""
     parent, child = finding.nodes
-    is_missing = finding.rule == "missing-link"
+    is_missing = parent not in network[child].parents
     linked = next((node for node in finding.repair if node.name == child), None) if is_missing else network[child]
     if not (linked and parent in linked.parents and (said := other.fitted(network, child, linked.parents))):
         return 0.0
@@ -89,10 +89,11 @@ def _link_ratio(network: Network, finding: Finding, other: Source) -> float:
 
 
 def _query_side(network: Network, finding: Finding, other: Source) -> Side:
-    query = Query(*(tuple(Term(*term) for term in finding.evidence[side].items()) for side in ("targets", "given")))
+    evidence = disputed_query.RULE.evidence(finding)
+    query = Query(*(tuple(Term(*term) for term in side.items()) for side in (evidence["targets"], evidence["given"])))
     heard = witness(network, other)
     if not (heard.records(query) and (said := compare(network, query, heard, network.alpha))):
         return "undecided"
-    if said.verdict == "disputed" and said.gap * finding.evidence["gap"] > 0:
+    if said.verdict == "disputed" and said.gap * evidence["gap"] > 0:
         return "source"
     return "expert" if said.verdict == "agreed" else "undecided"

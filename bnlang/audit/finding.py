@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple, Required, TypedDict
 
 from bnlang.diagnostics import Severity
 from bnlang.model import Network, Node, Place
@@ -10,6 +10,24 @@ from bnlang.model import Network, Node, Place
 LINK_RULES = ("missing-link", "superfluous-link")
 NODE_RULES = ("disputed-table", "disputed-node", "disputed-group")
 DISPUTES = (*LINK_RULES, *NODE_RULES, "disputed-query")
+Side = Literal["source", "expert", "undecided"]
+
+
+class LinkEvidence(TypedDict, total=False):
+    log_p: Required[float | None]  # None where both sides are exact
+    g: float
+    df: int
+    cases: int
+    noncentrality: float  # the G that the expert's table predicts
+    effect: float  # in a second opinion, the largest difference that the parent makes
+
+
+class Misreading(NamedTuple):
+    """How a column records its node."""
+
+    kind: str
+    matrix: tuple[tuple[float, ...], ...]  # P(recorded | true)
+    labels: Mapping[str, str]  # if they are merely swapped: the state that each recorded one behaves like
 
 
 @dataclass(frozen=True)
@@ -33,13 +51,15 @@ class Finding:
     notes: tuple[str, ...] = ()
     help: str = ""
     related: tuple[Remark, ...] = ()
-    evidence: Mapping[str, Any] = field(default_factory=dict)  # plain JSON values
+    evidence: Mapping[str, Any] = field(default_factory=dict)  # plain JSON; typed by `Rule.evidence`
     subject: str = ""  # what follows the rule's name in an `accept` for this finding
     rows: tuple[int, ...] = ()  # the disputed written rows, worst first
     # The nodes as the source would have them. A revised table keeps its written rows, and only `rows` change.
-    # A disputed node or group has none: evidence["channels"][node][true state][recorded state] describes it, and
-    # evidence["relabel"][node] maps recorded states to the states they behave like, if labels are swapped.
     repair: tuple[Node, ...] = ()
+    misread: Mapping[str, Misreading] = field(default_factory=dict)  # by node, in place of a repair
+    moves: float = 0.0  # the weighted change in the declared answers
+    explains: tuple[object, ...] = ()  # the disputes and queries that it settles too, as JSON
+    sides: Mapping[str, Side] = field(default_factory=dict)  # that the other sources take
     gain: float = 0.0  # the repair's penalised gain in log-likelihood
     acceptance: int | None = None  # the index of the `accept` that covers it
 

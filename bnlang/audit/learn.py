@@ -20,7 +20,9 @@ def learn(network: Network, source: CaseSource, progress: Progress = silent) -> 
             best.resolve(copy)
         network = copy.network
         for node in list(network.nodes.values()):
-            while source.can_count(network, node.name, node.parents) and (needless := unsupported(source, node)):
+            while source.can_count(network, node.name, node.parents) and (
+                needless := unsupported(source, node.name, node.parents)
+            ):
                 node = with_parents(network, node, [parent for parent in node.parents if parent != needless[0]])
             network = network.with_nodes(node)
     # Each row is worth its cases, and those cases must not be blended in again.

@@ -11,10 +11,11 @@ from bnlang.audit import wording
 from bnlang.audit.claims import SUPPORT, claim
 from bnlang.audit.rules import missing_link
 from bnlang.audit.rules.idle_link import idle_parents
-from bnlang.audit.working import WorkingCopy
+from bnlang.audit.working import Levels, WorkingCopy
 from bnlang.model import Floats, Link, Network
 from bnlang.progress import Progress, silent
 from bnlang.sources.cases import CaseSource
+from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest
 from bnlang.stats.rows import distinct
 
@@ -103,13 +104,18 @@ def _stacked(tables: Sequence[Floats]) -> Floats:
     return np.vstack([np.pad(t, [(0, 0), (0, states - t.shape[1]), (0, values - t.shape[2])]) for t in tables])
 
 
+@remembered
+def _levels(source: CaseSource, network: Network) -> Levels:
+    return WorkingCopy(network, source, network.alpha, silent).levels
+
+
 def link_test(network: Network, source: CaseSource, parent: str, child: str) -> LinkTest:
     """One link by itself, whether the net has it or not. The audit may put what it shows down to another cause."""
     link, node = Link(parent, child), network[child]
     figures = compare(network, source, [link], [Link(other, child) for other in node.parents])
     if figures is None:
         return LinkTest(link=link)
-    levels = source.memo(("levels", network), lambda: WorkingCopy(network, source, network.alpha, silent).levels)
+    levels = _levels(source, network)
     verdict: Verdict
     if parent not in node.parents:
         verdict = "suggested" if figures.log_p <= levels.missing else "not suggested"

@@ -40,7 +40,9 @@ class MisclassificationModel:
     A case takes part through the families that it records in full.
     """
 
-    def __init__(self, members: Sequence[Node], families: Sequence[Node], loose: set[str], cases: Patterns) -> None:
+    def __init__(
+        self, members: Sequence[Node], families: Sequence[Node], loose: frozenset[str], cases: Patterns
+    ) -> None:
         self.members, self.weights = members, cases.weights / cases.share
         self.hidden = configurations(tuple(len(member.states) for member in members))
         self.recorded = [cases.column(member.name) for member in members]

@@ -24,10 +24,7 @@ def moves(network: Network, finding: Finding, queries: Iterable[Query]) -> Moves
     """With the finding's repair alone. For a disputed column, when the queries speak of what the column records."""
     if any(node.name in network.ancestors(node.parents) for node in finding.repair):
         return {}  # the repair needs another one first
-    confusions = finding.evidence.get("channels", {})
-    readings = {
-        name: _reading(name, network[name].states, tuple(map(tuple, rows))) for name, rows in confusions.items()
-    }
+    readings = {name: _reading(name, network[name].states, each.matrix) for name, each in finding.misread.items()}
     changed = network.with_nodes(*finding.repair, *readings.values())
     reached = changed.descendants(node.name for node in finding.repair) | readings.keys()
 
@@ -58,12 +55,13 @@ def with_moves(network: Network, finding: Finding, moved: Moves, listed: list[As
             remarks[places[query]] = Remark(
                 f"moves {spell_query(network, query)} from {before} to {after}", places[query]
             )
-    related = tuple(remarks.values())
+    related, total = tuple(remarks.values()), sum(weighted.values(), 0.0)
     return replace(
         finding,
         notes=(*finding.notes, related[0].message if related else "moves none of the declared answers"),
         related=(*finding.related, *related[1:]),
-        evidence={**finding.evidence, "moves": sum(weighted.values(), 0.0)},
+        evidence={**finding.evidence, "moves": total},
+        moves=total,
     )
 
 

@@ -1,4 +1,4 @@
-"""The declared queries and assertions: whether they can be answered, and which answers a source disputes."""
+"""Which answers to the declared queries a source disputes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,33 +6,15 @@ from dataclasses import replace
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
 from bnlang.audit.movement import Moves, moves, with_moves
-from bnlang.audit.rules import disputed_query, failed_assert, impossible_query
-from bnlang.inference import ImpossibleEvidenceError, TooWideError
-from bnlang.model import Network, Place, Query
+from bnlang.audit.rules import disputed_query, rule
+from bnlang.inference import TooWideError
+from bnlang.model import Network, Query
 from bnlang.scoring.answers import SourceAnswer, compare
 from bnlang.scoring.blame import blame, dependencies
-from bnlang.scoring.estimate import derivatives, require
+from bnlang.scoring.estimate import derivatives
 from bnlang.scoring.expansion import Asked, declared, weights_of
 from bnlang.scoring.witness import Witness, witness
 from bnlang.sources.source import Source
-
-_COLUMN_RULES = ("disputed-node", "disputed-group")
-
-
-def check_assertions(network: Network) -> list[Finding]:
-    """What needs no source: failed assertions, and declared queries that have no answer."""
-    findings = [found for index in range(len(network.assertions)) if (found := failed_assert.check(network, index))]
-    for block in network.query_sets:
-        for index, query in enumerate(block.queries):
-            place = Place("query", block.name, index)
-            targets = tuple(term._replace(state=term.state or 0) for term in query.targets)
-            try:
-                require(network, Query(targets, tuple(term for term in query.evidence if term.state is not None)))
-            except ImpossibleEvidenceError as error:
-                findings.append(impossible_query.finding(place, error))
-            except TooWideError as error:
-                findings.append(Finding("untested", "info", place, f"this query is {error.message}", nodes=query.nodes))
-    return findings
 
 
 def judge(
@@ -42,7 +24,7 @@ def judge(
     listed = declared(network)
     if not (weights := weights_of(listed)):
         return list(findings)
-    causes = {index: found for index, found in enumerate(findings) if found.repair or found.rule in _COLUMN_RULES}
+    causes = {index: found for index, found in enumerate(findings) if found.repair or rule(found.rule).blames_columns}
     moved = {index: moves(network, found, weights) for index, found in causes.items()}
     results = [
         with_moves(network, found, moved[index], listed) if index in causes else found
@@ -64,7 +46,8 @@ def judge(
             said = answers[query]
             blamed = blame(network, query, heard, said.gap, against, along)
             found = disputed_query.finding(network, source.name, asked, query, said, blamed, weights[query])
-            found = replace(found, acceptance=_acceptance(network, source.name, asked, query))
+            accepted = covering(network, source.name, found.rule, (), queries=(asked.query, query))
+            found = replace(found, acceptance=accepted)
             disputes.append((found.acceptance is None, said.log_p, found, query, bool(standing)))
 
     owners = {found.nodes[-1]: index for index, found in causes.items() if _answers_for_table(network, found)}
@@ -92,7 +75,7 @@ def _answers(network: Network, source: Witness, queries: list[Query], level: flo
         try:
             if said := compare(network, query, source, level):
                 answers[query] = said
-        except TooWideError:  # `check_assertions` says so
+        except TooWideError:  # it is reported as untested
             continue
     return answers
 
@@ -102,20 +85,9 @@ def _worst(asked: Asked, answers: dict[Query, SourceAnswer]) -> Query | None:
     return min(disputed, key=lambda query: round(answers[query].log_p, 6), default=None)
 
 
-def _acceptance(network: Network, source: str, asked: Asked, query: Query) -> int | None:
-    """The order of the terms does not matter, and an `accept` may name the query as written or as reported."""
-    meant = [(set(each.targets), set(each.evidence)) for each in (asked.query, query)]
-    for each in network.acceptances:
-        if each.query and (set(each.query.targets), set(each.query.evidence)) in meant:
-            index = covering(network, source, disputed_query.RULE, (), query=each.query)
-            if index is not None:
-                return index
-    return None
-
-
 def _column_behind(network: Network, query: Query, causes: dict[int, Finding]) -> int | None:
     """A finding against a column that the source's answer is counted from."""
-    columns = {index: found.nodes for index, found in causes.items() if found.rule in _COLUMN_RULES}
+    columns = {index: found.nodes for index, found in causes.items() if rule(found.rule).blames_columns}
     if not columns:
         return None
     used = {name for node, _ in derivatives(network, query) for name in node.family}.union(query.nodes)
@@ -126,7 +98,7 @@ def _answers_for_table(network: Network, found: Finding) -> bool:
     """Whether the rest of its node's table stands or falls with it. An `accept` of a row or link covers no more."""
     if found.acceptance is None:
         return True
-    return found.rule == "disputed-table" and network.acceptances[found.acceptance].row is None
+    return bool(found.rows) and network.acceptances[found.acceptance].row is None
 
 
 def _shift(moved: Moves, query: Query) -> float:

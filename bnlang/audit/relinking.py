@@ -9,6 +9,7 @@ from bnlang.model import ANY, Network, Node
 from bnlang.model.tables import fits_table
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import config_weights, fit_rows, with_parents
+from bnlang.sources.memo import remembered
 from bnlang.stats.rows import cell_tests, normalised, pooled
 
 _DOUBT = math.log(0.01)
@@ -20,18 +21,20 @@ def can_add(network: Network, node: Node, parent: str) -> bool:
     return node.distribution.rows_combine or fits_table(shape, len(node.states))
 
 
-def with_link(network: Network, source: CaseSource, node: Node, parent: str) -> Node:
+@remembered
+def with_link(source: CaseSource, node: Node, parent: str) -> Node:
     parents = (*node.parents, parent)
-    if node.distribution.rows_combine and math.prod(network.shape(parents)) > _MOST_ROWS:
-        return with_cause(network, source, node, parent)
-    return _taken(source, with_parents(network, node, parents), at_least_one=True)
+    if node.distribution.rows_combine and math.prod(source.shape(parents)) > _MOST_ROWS:
+        return with_cause(source, node, parent)
+    return _taken(source, with_parents(source, node, parents), at_least_one=True)
 
 
-def with_cause(network: Network, source: CaseSource, node: Node, parent: str) -> Node:
+@remembered
+def with_cause(source: CaseSource, node: Node, parent: str) -> Node:
     """A noisy-max node with one more cause. Its rows and the leak are fitted."""
     parents = (*node.parents, parent)
     configs, counts = source.family(node.name, parents)
-    shape, old = network.shape(parents), node.distribution
+    shape, old = source.shape(parents), node.distribution
     harmless = int(normalised(pooled(configs[:, -1], counts, shape[-1]))[:, -1].argmax())
     causes = np.full((shape[-1] - 1, len(parents)), ANY)
     causes[:, -1] = np.delete(np.arange(shape[-1]), harmless)
@@ -42,14 +45,15 @@ def with_cause(network: Network, source: CaseSource, node: Node, parent: str) ->
     return replace(node, parents=parents, distribution=fit_rows(wider, configs, counts, free))
 
 
-def without_link(network: Network, source: CaseSource, node: Node, parent: str) -> Node:
+@remembered
+def without_link(source: CaseSource, node: Node, parent: str) -> Node:
     parents = tuple(other for other in node.parents if other != parent)
     if (old := node.distribution).rows_combine:
         narrower = node.without(parent).distribution
         leak = (narrower.patterns == ANY).all(1)
         return replace(node, parents=parents, distribution=fit_rows(narrower, *source.family(node.name, parents), leak))
     weights = config_weights(old, *source.family(node.name, node.parents))
-    return _taken(source, with_parents(network, node, parents, weights))
+    return _taken(source, with_parents(source, node, parents, weights))
 
 
 def _taken(source: CaseSource, node: Node, at_least_one: bool = False) -> Node:

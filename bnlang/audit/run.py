@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Audit, Finding
-from bnlang.audit.rules import idle_link, stale_accept
+from bnlang.audit.rules import needing, stale_accept
 from bnlang.model import Network
 from bnlang.progress import Progress, silent
 from bnlang.sources.source import Source
@@ -14,28 +14,26 @@ _SEVERITIES = ("error", "warning", "info", "hint")
 
 
 def audit(network: Network, sources: Sequence[Source], progress: Progress = silent) -> Audit:
-    findings = list(_overruled(network, idle_link.findings(network)))
-    if network.assertions or network.query_sets:  # otherwise inference need not even be imported
-        from bnlang.audit.queries import check_assertions
-
-        findings[:0] = check_assertions(network)
+    # Without queries, inference need not even be imported.
+    rules = [*(needing("queries") if network.assertions or network.query_sets else ()), *needing("net")]
+    findings = list(_overruled(network, (found for rule in rules for found in rule.check_net(network))))
     repaired = {}
     for source in sources:
         found, repaired[source.name] = _against(network, source, network.alpha / len(sources), progress)
         findings += found
     if len(sources) > 1:
-        from bnlang.audit.opinions import corroborated
+        from bnlang.audit.corroboration import corroborated
 
         findings = corroborated(network, findings, sources)
     findings += stale_accept.findings(network, repaired, list(findings))
-    findings.sort(key=lambda found: (_SEVERITIES.index(found.severity), -found.evidence.get("moves", 0), -found.gain))
+    findings.sort(key=lambda found: (_SEVERITIES.index(found.severity), -found.moves, -found.gain))
     reported = tuple(finding for finding in findings if finding.acceptance is None)
     return Audit(reported, tuple(finding for finding in findings if finding.acceptance is not None), repaired)
 
 
 def _against(network: Network, source: Source, alpha: float, progress: Progress) -> tuple[list[Finding], Network]:
     # A net without sources should not wait for these imports.
-    from bnlang.audit.rules import disputed_group, proposal, too_little_data, untested
+    from bnlang.audit.rules import disputed_group
     from bnlang.audit.search import search
     from bnlang.audit.working import QUERY_SHARE, WorkingCopy
     from bnlang.sources.cases import CaseSource
@@ -43,19 +41,15 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
     if isinstance(source, CaseSource):
         source.memo.next_round()
         copy = WorkingCopy(network, source, alpha, progress)
-        causes, left = search(copy)
+        causes = search(copy)
         repaired = copy.network
-        notes = [
-            *proposal.findings(copy),
-            *untested.findings(copy, left),
-            *_overruled(network, too_little_data.findings(copy)),
-        ]
+        notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
     else:
-        from bnlang.audit import opinions
+        from bnlang.audit.opinion.search import judge
         from bnlang.sources.opinion.source import OpinionSource
 
         assert isinstance(source, OpinionSource)
-        causes, repaired = opinions.judge(network, source, alpha * (1 - QUERY_SHARE))
+        causes, repaired = judge(network, source, alpha * (1 - QUERY_SHARE))
         notes = []
     causes = disputed_group.gathered(network, source.name, causes)
     if network.query_sets:
@@ -66,8 +60,6 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
 
 
 def _overruled(network: Network, notes: Iterable[Finding]) -> Iterable[Finding]:
-    """A note about a link may be accepted for the link or for its child."""
     for note in notes:
-        indices = (covering(network, note.source, note.rule, nodes) for nodes in (note.nodes, note.nodes[-1:]))
-        index = next((index for index in indices if index is not None), None)
+        index = covering(network, note.source, note.rule, note.nodes) if note.subject else None
         yield note if index is None else replace(note, acceptance=index)

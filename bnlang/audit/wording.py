@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bnlang.model import Network, Query, Term
-from bnlang.model.names import spell_query
+from bnlang.model.names import spell, spell_query
 from bnlang.stats.tails import wilson_interval
 from bnlang.wording import number, plural
 
@@ -28,5 +28,6 @@ def probability(network: Network, node: str, state: int | None, parents: Sequenc
     return spell_query(network, Query((Term(node, state),), given))
 
 
-def overrule(action: str, rule: str, subject: str) -> str:
+def overrule(action: str, rule: str, subject: str, source: str = "") -> str:
+    subject += f" in {spell(source)}" if source else ""
     return f'{action}, or overrule it: accept {rule} {subject} because "..."'

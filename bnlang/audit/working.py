@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
 from bnlang.model import Network, Node
 from bnlang.progress import Progress
@@ -36,6 +37,9 @@ class Dispute:
     family: tuple[str, ...]  # the columns that could be to blame instead
     resolve: Callable[["WorkingCopy"], Finding]  # applies the repair
     acceptance: int | None = None
+    rows: tuple[int, ...] = ()  # the written rows that it would revise
+    pattern: tuple[int, ...] | None = None  # if it is one row of another dispute, and counts only once accepted
+    group: str | None = None
 
 
 class WorkingCopy:
@@ -52,6 +56,7 @@ class WorkingCopy:
         self.untested: dict[str, str] = {}  # node: why
         self.inferred: set[str] = set()  # families for the observed-data likelihood
         self.searched = 0.0  # a guess at the share of the search that is done
+        self.left = 0  # disputes, if the search stopped at too many findings
         self.sampled = 1.0  # the smallest share of the cases that it used
         self.bit = {name: 1 << index for index, name in enumerate(source.cases.nodes) if source.covers(name)}
         self._candidates: tuple[Network, Mapping[str, int]] | None = None
@@ -109,6 +114,11 @@ class WorkingCopy:
                 found[name] = everyone & ~below[name] & ~barred
             self._candidates = network, found
         return self._candidates[1]
+
+    def marked(self, dispute: Dispute) -> Dispute:
+        """With the `accept` that covers it."""
+        index = covering(self.expert, self.source.name, dispute.rule, dispute.nodes, dispute.pattern, dispute.group)
+        return dispute if index is None or dispute.acceptance is not None else replace(dispute, acceptance=index)
 
     def tick(self) -> None:
         """Between tests: a chance to stop the audit, or to hold it while something more urgent runs."""

@@ -8,20 +8,11 @@ from bnlang.compiler.family import Family, Variable
 from bnlang.compiler.queries import read_query
 from bnlang.compiler.scope import Scope
 from bnlang.model import ANY, Acceptance, Link, Node, Proposal
+from bnlang.model.rules import AUDIT_RULES
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import either, shown
 
-SUBJECTS = {
-    "missing-link": ("link",),
-    "superfluous-link": ("link",),
-    "disputed-table": ("node", "row"),
-    "disputed-node": ("node",),
-    "disputed-group": ("group",),
-    "disputed-query": ("query",),
-    "idle-link": ("link",),
-    "too-little-data": ("link", "node"),
-    "untested": ("link", "node"),
-}
+SUBJECTS = {name: entry.subjects for name, entry in AUDIT_RULES.items() if entry.subjects}
 _EXAMPLES = {"link": "`Parent -> Child`", "row": "`Node(state, state)`", "query": "`P(...)`"}
 
 

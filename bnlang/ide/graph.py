@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from bnlang.analysis import Analysis
-from bnlang.audit.finding import LINK_RULES, NODE_RULES
+from bnlang.audit.rules import rule
 from bnlang.diagnostics import Span
 from bnlang.model import Link, Place
 
@@ -26,9 +26,9 @@ def disputes(analysis: Analysis) -> dict[str | Link, list[str]]:
     """The messages about each disputed node and link, and each missing link."""
     found: dict[str | Link, list[str]] = defaultdict(list)
     for each in analysis.diagnostics:
-        if each.rule in LINK_RULES:
+        if rule(each.rule).marks == "link":
             found[Link(*each.nodes)].append(each.message)
-        elif each.rule in NODE_RULES:
+        elif rule(each.rule).marks == "nodes":
             for name in each.nodes:
                 found[name].append(each.message)
     return dict(found)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bnlang.audit.finding import LINK_RULES, Finding
+from bnlang.audit.finding import Finding
 from bnlang.audit.movement import moves
+from bnlang.audit.rules import rule
 from bnlang.inference import TooWideError
 from bnlang.model import Floats, Ints, Network, Node, Query, Term
 from bnlang.model.tables import configurations
@@ -26,9 +27,9 @@ MOST_CONFIGURATIONS = 2**18
 
 def behind(finding: Finding, network: Network, source: Source) -> list[Panel]:
     """Where the two sides are furthest apart."""
-    if finding.rule in LINK_RULES:
+    if rule(finding.rule).marks == "link":
         return _link(network, source, finding)
-    if finding.rule == "disputed-table":
+    if finding.rows:
         node = network[finding.nodes[0]]
         said = source.rows(network, node.name) or _best_fit(finding.repair[0].distribution.rows)
         return _rows(network, source, node, said, finding.rows[:MOST_PANELS])

@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from bnlang.audit.finding import LINK_RULES, NODE_RULES, Finding
+from bnlang.audit.finding import Finding
+from bnlang.audit.rules import rule
 from bnlang.diagnostics import Diagnostic
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_DRAWN
@@ -40,9 +41,9 @@ class Marks:
     def of(cls, findings: Iterable[Diagnostic | Finding]) -> "Marks":
         marks = cls()
         for number, finding in enumerate(findings, 1):
-            if finding.rule in LINK_RULES:
+            if rule(finding.rule).marks == "link":
                 marks.links.setdefault(Link(*finding.nodes), []).append(number)
-            elif finding.rule in NODE_RULES:
+            elif rule(finding.rule).marks == "nodes":
                 for node in finding.nodes:
                     marks.nodes.setdefault(node, []).append(number)
         return marks

@@ -3,6 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from bnlang.audit.rules import rule
 from bnlang.report import wording
 from bnlang.wording import percent, plural
 
@@ -21,7 +22,7 @@ _environment = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _environment.filters |= {"prose": _prose, "percent": percent, "plural": plural}
-_environment.globals |= {"holds": wording.holds, "row_condition": wording.row_condition}
+_environment.globals |= {"rule": rule, "holds": wording.holds, "row_condition": wording.row_condition}
 
 
 def render(template: str, **values: object) -> str:

@@ -1,7 +1,7 @@
 """Cases as a source: counted where that is fair, and weighed by inference where it is not."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bnlang.model import Floats, Ints, Network, Node
-from bnlang.sources.fitting import config_weights, fit_rows, with_parents
+from bnlang.sources.fitting import config_weights, fit_rows, from_counts, uniform_root, with_parents
 from bnlang.sources.incomplete.missingness import biased_columns, find_predictors
-from bnlang.sources.memo import Memo
+from bnlang.sources.memo import Memo, remembered
 from bnlang.sources.patterns import Patterns, gather
 from bnlang.sources.source import Estimates
 from bnlang.stats.rows import normalised
@@ -40,9 +40,30 @@ class CaseSource:
 
     def biased(self, network: Network) -> Mapping[str, set[str]]:
         """For each node, the columns whose empty cells depend on it."""
-        if not self.missingness_predictors:
-            return {}
-        return self.memo(("biased", network.links), lambda: biased_columns(network, self.missingness_predictors))
+        return self._biased(network) if self.missingness_predictors else {}
+
+    @remembered
+    def _biased(self, network: Network) -> Mapping[str, set[str]]:
+        return biased_columns(network, self.missingness_predictors)
+
+    def shape(self, names: Iterable[str]) -> tuple[int, ...]:
+        return tuple(self.cases.sizes[name] for name in names)
+
+    def excerpt(self, network: Network, names: Iterable[str]) -> Network:
+        """These nodes, with all others as uniform roots. As a key, it is the same object until one of them changes."""
+        return self._excerpt(self._blank(network), tuple(map(network.__getitem__, names)))
+
+    @remembered
+    def _excerpt(self, blank: Network, nodes: tuple[Node, ...]) -> Network:
+        return blank.with_nodes(*nodes)
+
+    @remembered
+    def _blank(self, network: Network) -> Network:
+        return self._roots(tuple((name, node.states) for name, node in network.nodes.items()))
+
+    @remembered
+    def _roots(self, states: tuple[tuple[str, tuple[str, ...]], ...]) -> Network:
+        return Network({name: uniform_root(name, own) for name, own in states})
 
     def covers(self, node: str) -> bool:
         return node in self.recorded
@@ -57,8 +78,9 @@ class CaseSource:
         found = self.cases.family(child, tuple(parents))
         return found.configs, found.counts.astype(float)
 
+    @remembered
     def patterns(self, nodes: tuple[str, ...], limit: int = MOST_PATTERNS) -> Patterns:
-        return self.memo(("patterns", nodes, limit), lambda: gather(self.cases, nodes, limit))
+        return gather(self.cases, nodes, limit)
 
     def sample(self, nodes: tuple[str, ...], limit: int) -> Patterns:
         """Like `patterns`, but cases that do not fit in memory are read only once for all sets of columns."""
@@ -66,31 +88,34 @@ class CaseSource:
             return self.patterns(nodes, limit)
         return self.patterns(self.cases.nodes).merged(nodes)[0].thinned(limit)
 
+    @remembered
     def forbidden(self, node: Node) -> dict[str, int] | None:
         """The recorded cells of a case with a parent missing, if the table forbids it whatever that parent is."""
-
-        def find() -> dict[str, int] | None:
-            possible = node.distribution.dense > 0
-            for axis in range(len(sizes)):  # the state past the last is the missing one
-                possible = np.concatenate([possible, possible.any(axis, keepdims=True)], axis)
-            possible[tuple(map(slice, sizes))] = True
-            if possible.all():
-                return None
-            cases = self.sample(tuple(name for name in node.family if self.covers(name)), MOST_PATTERNS)
-            cases = cases.complete({node.name: len(node.states)})
-            family = dict(zip(node.family, (*sizes, len(node.states)), strict=True))
-            allowed = possible[tuple(cases.column(name) if self.covers(name) else family[name] for name in family)]
-            if allowed.all():
-                return None
-            cells = zip(cases.nodes, cases.codes[allowed.argmin()].tolist(), strict=True)
-            return {name: state for name, state in cells if state < family[name]}
 
         sizes = node.distribution.parent_shape
         if self.complete.issuperset(node.parents) or not self.covers(node.name) or node.distribution.rows.all():
             return None
         if math.prod(size + 1 for size in sizes) * len(node.states) > _MOST_ENTRIES:
             return None
-        return self.memo(("forbidden", node), find)
+        possible = node.distribution.dense > 0
+        for axis in range(len(sizes)):  # the state past the last is the missing one
+            possible = np.concatenate([possible, possible.any(axis, keepdims=True)], axis)
+        possible[tuple(map(slice, sizes))] = True
+        if possible.all():
+            return None
+        cases = self.sample(tuple(name for name in node.family if self.covers(name)), MOST_PATTERNS)
+        cases = cases.complete({node.name: len(node.states)})
+        family = dict(zip(node.family, (*sizes, len(node.states)), strict=True))
+        allowed = possible[tuple(cases.column(name) if self.covers(name) else family[name] for name in family)]
+        if allowed.all():
+            return None
+        cells = zip(cases.nodes, cases.codes[allowed.argmin()].tolist(), strict=True)
+        return {name: state for name, state in cells if state < family[name]}
+
+    @remembered
+    def where(self, cells: tuple[tuple[str, int], ...]) -> int | None:
+        """The line of the first case with these states."""
+        return self.cases.where(dict(cells))
 
     def marginal(self, network: Network, node: str) -> Estimates | None:
         return _estimates(self.family(node, ())[1], counted=True) if self.covers(node) else None
@@ -129,26 +154,33 @@ class CaseSource:
         self.cases.families([(node.name, node.parents) for node in counted])
         nodes = {node.name: self._counted(node) for node in counted}
         if len(nodes) < len(network.nodes):
-            from bnlang.sources.incomplete.refit import refit_rest
-
-            nodes |= refit_rest(self, network, nodes)
+            nodes |= self._refit_rest(network, nodes)
         return network.with_nodes(*nodes.values())
 
+    @remembered
     def _counted(self, node: Node) -> Node:
-        def fit() -> Node:
-            configs, counts = self.family(node.name, node.parents)
-            table = node.distribution
-            if table.rows_combine:
-                table = fit_rows(table, configs, counts, np.ones(len(table.rows), bool))
-            return from_counts(node, table.equivalent_counts(configs, counts))
+        table, (configs, counts) = node.distribution, self.family(node.name, node.parents)
+        if table.rows_combine:
+            table = fit_rows(table, configs, counts, np.ones(len(table.rows), bool))
+        return from_counts(node, table.equivalent_counts(configs, counts))
 
-        return self.memo(("counted", node), fit)
+    def _refit_rest(self, network: Network, counted: Mapping[str, Node]) -> dict[str, Node]:
+        """The other nodes, by EM. It starts from the expert's numbers, which name the hidden states."""
+        from bnlang.sources.incomplete.likelihood import clusters
 
+        rest = {name: node for name, node in network.nodes.items() if name not in counted}
+        nodes = {name: from_counts(node, np.zeros(node.distribution.rows.shape)) for name, node in rest.items()}
+        start = network.with_nodes(*counted.values())
+        for families in clusters(network, self.recorded, self.complete):
+            if wanted := tuple(name for name in families if name in rest):
+                nodes |= self._refit_cluster(self.excerpt(start, families), families, wanted)
+        return nodes
 
-def from_counts(node: Node, counts: Floats) -> Node:
-    """The node with the mean and size of each row's Dirichlet, after one case spread evenly."""
-    counts = counts + 1 / counts.shape[1]
-    return replace(node, distribution=replace(node.distribution, rows=normalised(counts), ess=counts.sum(1)))
+    @remembered
+    def _refit_cluster(self, network: Network, families: tuple[str, ...], wanted: tuple[str, ...]) -> dict[str, Node]:
+        from bnlang.sources.incomplete.row_likelihood import refit
+
+        return refit(network, families, wanted, self.recorded, self.patterns(self.cases.nodes))
 
 
 def _estimates(counts: Floats, counted: bool) -> Estimates:

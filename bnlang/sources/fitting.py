@@ -1,15 +1,20 @@
 """Tables fitted to a family's counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.model import Distribution, Floats, Ints, Network, Node, Table
+from bnlang.model import Distribution, Floats, Ints, Node, Table
 from bnlang.model.tables import configurations
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
+
+
+class Shapes(Protocol):
+    def shape(self, names: Iterable[str]) -> tuple[int, ...]: ...
 
 
 def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: NDArray[np.bool_]) -> Distribution:
@@ -27,7 +32,7 @@ def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: ND
     return replace(distribution, rows=step(start)[1][0])
 
 
-def with_parents(network: Network, node: Node, parents: Sequence[str], weights: Floats | None = None) -> Node:
+def with_parents(network: Shapes, node: Node, parents: Sequence[str], weights: Floats | None = None) -> Node:
     """The expert's numbers in a full table over other parents: repeated for new ones, averaged over those left out.
 
     `weights` says how common each of the node's present configurations is.
@@ -59,3 +64,13 @@ def config_weights(distribution: Distribution, configs: Ints, counts: Floats) ->
 
 def config_ess(distribution: Distribution, configs: Ints) -> Floats:
     return distribution.config_ess(configs)
+
+
+def from_counts(node: Node, counts: Floats) -> Node:
+    """The node with the mean and size of each row's Dirichlet, after one case spread evenly."""
+    counts = counts + 1 / counts.shape[1]
+    return replace(node, distribution=replace(node.distribution, rows=normalised(counts), ess=counts.sum(1)))
+
+
+def uniform_root(name: str, states: tuple[str, ...]) -> Node:
+    return Node(name, states, (), Table.from_dense(normalised(np.ones(len(states)))))

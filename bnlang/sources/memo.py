@@ -1,9 +1,10 @@
-"""Results that are kept from one audit to the next."""
+"""Results that are kept from one audit to the next, keyed by the arguments of the functions that gave them."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-T = TypeVar("T")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _ROUNDS_KEPT = 20  # long enough to outlast a half-typed line
 
@@ -12,19 +13,26 @@ class Memo:
     """Forgets what the latest rounds have not used, so that memory stays flat while a net is edited."""
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, list[Any]] = {}
-        self._round = 0
-
-    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
-        entry = self._entries.get(key)
-        if entry is None:
-            entry = self._entries[key] = [compute(), 0]
-        entry[1] = self._round
-        value: T = entry[0]
-        return value
+        self.entries: dict[Hashable, list[Any]] = {}  # the result, and the round that last used it
+        self.round = 0
 
     def next_round(self) -> None:
-        self._round += 1
-        if self._round % _ROUNDS_KEPT == 0:
-            oldest = self._round - _ROUNDS_KEPT
-            self._entries = {key: entry for key, entry in list(self._entries.items()) if entry[1] >= oldest}
+        self.round += 1
+        if self.round % _ROUNDS_KEPT == 0:
+            oldest = self.round - _ROUNDS_KEPT
+            self.entries = {key: entry for key, entry in list(self.entries.items()) if entry[1] >= oldest}
+
+
+def remembered(function: _Function) -> _Function:
+    """Keep the results in the `memo` of the first argument. All other arguments are the key, but for `progress=`."""
+
+    @wraps(function)
+    def lookup(source: Any, *args: Hashable, **keywords: Any) -> Any:
+        assert keywords.keys() <= {"progress"}, "a keyword is no part of the key"
+        memo, key = source.memo, (function, args)
+        if (entry := memo.entries.get(key)) is None:
+            entry = memo.entries[key] = [function(source, *args, **keywords), 0]
+        entry[1] = memo.round
+        return entry[0]
+
+    return cast(_Function, lookup)

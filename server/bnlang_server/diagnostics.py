@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from bnlang.audit.rules import rule
 from bnlang.diagnostics import Diagnostic, Related
 from bnlang_server.view import View
 
@@ -14,7 +15,6 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
-_FADED = ("superfluous-link", "idle-link", "stale-accept", "unreachable-row")
 
 
 def convert(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
@@ -24,13 +24,14 @@ def convert(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
         for each in diagnostic.related
         if (location := _location(view, each))
     ]
+    is_faded = rule(diagnostic.rule).is_faded or diagnostic.rule == "unreachable-row"
     return types.Diagnostic(
         view.positions.range(diagnostic.span),
         "\n".join(filter(None, (diagnostic.message, diagnostic.label, *diagnostic.notes, help))),
         _SEVERITIES[diagnostic.severity],
         code=diagnostic.rule,
         source=SOURCE,
-        tags=[types.DiagnosticTag.Unnecessary] if diagnostic.rule in _FADED else None,
+        tags=[types.DiagnosticTag.Unnecessary] if is_faded else None,
         related_information=related or None,
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bnlang.analysis import load
-from bnlang.audit.opinions import judge
+from bnlang.audit.opinion.search import judge
 from bnlang.audit.run import audit
 from bnlang.model import Network, Node, Table
 from bnlang.sources.opinion.source import OpinionSource

@@ -1,12 +1,13 @@
 """A bad column, some of whose families cannot be counted."""
 
-from functools import partial
-
-from bnlang.audit.incomplete.common import borders, settled
+from bnlang.audit.incomplete.common import Cluster, borders, settled
 from bnlang.audit.working import WorkingCopy
 from bnlang.inference import TooWideError
+from bnlang.progress import Progress
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.incomplete.likelihood import Likelihood, clusters
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
+from bnlang.sources.memo import remembered
 from bnlang.stats.confusion import DOUBT, Confusion, fit_confusion
 from bnlang.stats.rows import bic_penalty
 
@@ -20,25 +21,25 @@ def explain(copy: WorkingCopy, name: str, rival: str) -> Confusion | None:
         families = next(
             found for found in clusters(network, copy.bit, border - {name}) if rival in found and name in found
         )
-        nodes = tuple(network[child] for child in families)
-        key = "column", name, rival, nodes, border, frozenset(copy.distrusted), frozenset(copy.repaired)
-        is_tested, confusion = copy.source.memo(key, partial(_compare, copy, name, rival, families, border))
+        cluster = Cluster.of(copy, families, border - {name})
+        is_tested, confusion = _compare(copy.source, cluster, name, rival, progress=copy.progress)
         if is_tested:
             return confusion
     return None
 
 
+@remembered
 def _compare(
-    copy: WorkingCopy, name: str, rival: str, families: tuple[str, ...], border: frozenset[str]
+    source: CaseSource, cluster: Cluster, name: str, rival: str, *, progress: Progress
 ) -> tuple[bool, Confusion | None]:
-    stated = settled(copy, families, border - {name})
+    stated = settled(source, cluster, progress)
     if not stated or name not in stated.nodes or rival not in stated.nodes:
         return False, None
     rows = RowLikelihood(stated.node(rival).distribution, stated.posteriors([rival])[rival], stated.weights)
     numbers = rows.theta.shape[1] - 1
     worth = rows.fit_table(rows.weights)[0] - float(bic_penalty(rows.config_sizes().max(), numbers))
     try:
-        hidden = Likelihood(copy.network, families, set(copy.bit) - {name}, stated.cases)
+        hidden = Likelihood(cluster.network, cluster.families, cluster.columns - {name}, stated.cases)
     except TooWideError:
         return False, None
     hidden.rows = stated.rows

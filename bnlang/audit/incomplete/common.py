@@ -1,13 +1,15 @@
 """What the tests by inference share."""
 
-from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
-from bnlang.audit.working import Dispute, WorkingCopy
+from bnlang.audit.working import Dispute, Levels, WorkingCopy
 from bnlang.inference import TooWideError
+from bnlang.model import Network
+from bnlang.progress import Progress
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.stats.tails import log_chi2_tail
 
@@ -16,20 +18,39 @@ NOTE = "by inference from incomplete cases"
 _HIDDEN_DOUBT = 1.0  # where a hidden node's table and its child's explain the same, name the one that can be checked
 
 
+class Cluster(NamedTuple):
+    """All that the tests of one cluster see of the working copy, and so their key."""
+
+    network: Network
+    expert: Network
+    families: tuple[str, ...]
+    border: frozenset[str]
+    columns: frozenset[str]  # those that are trusted
+    repaired: frozenset[str]
+    levels: Levels
+    tolerance: float
+
+    @classmethod
+    def of(cls, copy: WorkingCopy, families: tuple[str, ...], border: frozenset[str]) -> "Cluster":
+        network, expert = (copy.source.excerpt(each, families) for each in (copy.network, copy.expert))
+        repaired = frozenset(copy.repaired.intersection(families))
+        return cls(network, expert, families, border, frozenset(copy.bit), repaired, copy.levels, copy.expert.tolerance)
+
+
 def borders(copy: WorkingCopy) -> tuple[frozenset[str], ...]:
     """Where to cut clusters apart: at complete columns, or failing that at those whose cells are empty at random."""
     return copy.source.complete - copy.distrusted, frozenset(copy.bit).difference(copy.source.missingness_predictors)
 
 
-def settled(copy: WorkingCopy, families: tuple[str, ...], border: Collection[str]) -> Likelihood | None:
+def settled(source: CaseSource, cluster: Cluster, progress: Progress) -> Likelihood | None:
     """A cluster's likelihood on the cases that record its border, unless it is too wide."""
-    network = copy.network
+    network, families, border = cluster.network, cluster.families, cluster.border
     needed = {name: len(network[name].states) for child in families for name in network[child].family if name in border}
-    cases = copy.source.patterns(copy.source.cases.nodes).complete(needed)
+    cases = source.patterns(source.cases.nodes).complete(needed)
     if not len(cases):
         return None
     try:
-        likelihood = Likelihood(network, families, copy.bit, cases)
+        likelihood = Likelihood(network, families, cluster.columns, cases)
     except TooWideError:
         return None
     # Every row first moves as far as its ess lets it, so that no test is credited with its neighbours' slack.
@@ -37,8 +58,8 @@ def settled(copy: WorkingCopy, families: tuple[str, ...], border: Collection[str
     for name in families:
         table = network[name].distribution
         ess = table.ess[:, None]
-        priors[name] = table.rows + 0.01 if name in copy.repaired else np.where(ess > 1e9, np.inf, table.rows) * ess
-    likelihood.learn(priors, progress=copy.progress)
+        priors[name] = table.rows + 0.01 if name in cluster.repaired else np.where(ess > 1e9, np.inf, table.rows) * ess
+    likelihood.learn(priors, progress=progress)
     return likelihood
 
 
@@ -47,13 +68,14 @@ def log_p_of(gain: float, numbers: int) -> float:
     return float(log_chi2_tail(2 * gain, numbers + 1))
 
 
-def dispute_of(copy: WorkingCopy, rule: str, nodes: tuple[str, ...], gain: float, finding: Finding) -> Dispute:
+def dispute_of(cluster: Cluster, gain: float, finding: Finding) -> Dispute:
+    nodes = finding.nodes
+
     def resolve(copy: WorkingCopy) -> Finding:
         copy.repair(finding.repair[0])
         copy.tables.pop(nodes[-1], None)
         copy.claims.pop(nodes[-1], None)
         return finding
 
-    acceptance = covering(copy.expert, finding.source, rule, nodes)
-    doubt = 0 if nodes[-1] in copy.bit else _HIDDEN_DOUBT
-    return Dispute(rule, nodes, gain - doubt, copy.network[nodes[-1]].family, resolve, acceptance)
+    doubt = 0 if nodes[-1] in cluster.columns else _HIDDEN_DOUBT
+    return Dispute(finding.rule, nodes, gain - doubt, cluster.network[nodes[-1]].family, resolve)

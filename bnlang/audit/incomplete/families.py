@@ -1,13 +1,15 @@
 """Each cluster of families that cannot be counted, put to the tests."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from bnlang.audit.incomplete import links, tables
-from bnlang.audit.incomplete.common import borders, settled
+from bnlang.audit.incomplete.common import Cluster, borders, settled
 from bnlang.audit.working import Dispute, WorkingCopy
+from bnlang.progress import Progress
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.incomplete.likelihood import clusters
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
+from bnlang.sources.memo import remembered
 
 
 def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
@@ -15,11 +17,9 @@ def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     pending = copy.inferred & network.ancestors(copy.bit)  # a repair may have cut some off
     for border in borders(copy):
         for families in clusters(network, copy.bit, border) if pending else ():
-            if tested := tuple(name for name in families if name in pending):
-                nodes, others = tuple(map(network.__getitem__, families)), tuple(map(copy.candidates.get, tested))
-                state = border, frozenset(copy.distrusted), frozenset(copy.repaired), copy.levels, network.tolerance
-                key = "inferred", nodes, tested, others, state, network.acceptances
-                found, reached, share = source.memo(key, partial(_examine, copy, families, tested, border))
+            if tested := tuple((name, *copy.named(copy.candidates[name])) for name in families if name in pending):
+                cluster = Cluster.of(copy, families, border)
+                found, reached, share = _examine(source, cluster, tested, progress=copy.progress)
                 pending.difference_update(reached)
                 copy.sampled = min(copy.sampled, share)
                 yield from found
@@ -31,17 +31,18 @@ def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
         )
 
 
+@remembered
 def _examine(
-    copy: WorkingCopy, families: tuple[str, ...], tested: tuple[str, ...], border: frozenset[str]
+    source: CaseSource, cluster: Cluster, tested: tuple[tuple[str, ...], ...], *, progress: Progress
 ) -> tuple[list[Dispute], list[str], float]:
-    """The disputes, the nodes that could be tested, and the share of the cases that was used."""
-    if not (likelihood := settled(copy, families, border)):
+    """The disputes, the nodes reached, and the share of the cases used. `tested` has nodes, each with new parents."""
+    if not (likelihood := settled(source, cluster, progress)):
         return [], [], 1.0
-    reached = [name for name in tested if name in likelihood.nodes]
+    reached = {name: parents for name, *parents in tested if name in likelihood.nodes}
     found: list[Dispute] = []
-    for name, posterior in likelihood.posteriors(reached).items():
-        copy.progress("testing incomplete cases", 0.5)
+    for name, posterior in likelihood.posteriors(list(reached)).items():
+        progress("testing incomplete cases", 0.5)
         rows = RowLikelihood(likelihood.node(name).distribution, posterior, likelihood.weights)
-        found += tables.disputes(copy, copy.network[name], rows, likelihood.expected_counts(name, posterior))
-        found += links.disputes(copy, copy.network[name], rows, likelihood)
-    return found, reached, likelihood.cases.share
+        found += tables.disputes(source, cluster, name, rows, likelihood.expected_counts(name, posterior))
+        found += links.disputes(source.name, cluster, name, reached[name], rows, likelihood)
+    return found, list(reached), likelihood.cases.share

@@ -6,31 +6,33 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, dispute_of, log_p_of
+from bnlang.audit.finding import LinkEvidence
+from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, Cluster, dispute_of, log_p_of
 from bnlang.audit.relinking import can_add
 from bnlang.audit.rules import missing_link
-from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import Node
+from bnlang.audit.working import Dispute
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 from bnlang.stats.rows import bic_penalty, equivalence_margin, normalised
 
 
-def disputes(copy: WorkingCopy, node: Node, rows: RowLikelihood, likelihood: Likelihood) -> Iterator[Dispute]:
+def disputes(
+    source: str, cluster: Cluster, name: str, candidates: list[str], rows: RowLikelihood, likelihood: Likelihood
+) -> Iterator[Dispute]:
     """Parents whose state shifts the node's odds. A score test picks the few that are worth fitting."""
-    cases, pattern = likelihood.cases, likelihood.pattern_of_case
+    node, cases, pattern = cluster.network[name], likelihood.cases, likelihood.pattern_of_case
     residuals = rows.residuals()[pattern]
     moments = np.c_[residuals, residuals**2] * cases.weights[:, None]
     scored = []
-    for parent in copy.named(copy.candidates[node.name]):
-        values = np.arange(len(copy.network[parent].states))
+    for parent in candidates:
+        values = np.arange(len(cluster.network[parent].states))
         score, variance = np.hsplit((cases.column(parent) == values[:, None]) @ moments, 2)
         scored.append((float((score**2 / (variance + 1e-9)).max()), parent))
     for z2, parent in sorted(scored, reverse=True)[:MOST_TRIED]:
-        if z2 < 10 or not can_add(copy.network, node, parent):
+        if z2 < 10 or not can_add(cluster.network, node, parent):
             continue
-        column, states = cases.column(parent), copy.network[parent].states
+        column, states = cases.column(parent), cluster.network[parent].states
         split = [
             np.bincount(pattern, cases.weights * (column == value), len(rows.weights)).astype(float)
             for value in range(len(states))
@@ -41,24 +43,23 @@ def disputes(copy: WorkingCopy, node: Node, rows: RowLikelihood, likelihood: Lik
         df = (len(states) - 1) * (len(node.states) - 1)
         common = rows.config_sizes()
         shares = np.array([normalised(common @ table) for _, table in fits])
-        matters = (np.ptp(shares, axis=0) > 2 * equivalence_margin(shares.mean(0), copy.expert.tolerance)).any()
-        if log_p_of(ratio, df) > copy.levels.missing or not matters:
+        matters = (np.ptp(shares, axis=0) > 2 * equivalence_margin(shares.mean(0), cluster.tolerance)).any()
+        if log_p_of(ratio, df) > cluster.levels.missing or not matters:
             continue
         # The tilt is what can be tested. A table for each of the parent's states may explain more, as counts would.
         full = [rows.fit_table(weights) for weights in split]
         full_ratio = sum(value for value, _ in full) - rows.fit_table(np.sum(split, axis=0))[0]
         evidence = -min(log_p_of(ratio, df), log_p_of(full_ratio, df * int((common >= 1).sum())))
-        wider = with_parents(copy.network, node, (*node.parents, parent))
+        wider = with_parents(cluster.network, node, (*node.parents, parent))
         table = np.stack([table for _, table in full], axis=1).reshape(-1, len(node.states))
         repair = replace(wider, distribution=replace(wider.distribution, rows=table))
         state = int(np.ptp(shares, axis=0).argmax())
         notes = tuple(
-            f"{wording.probability(copy.network, node.name, state, [parent], [int(value)])} is about "
+            f"{wording.probability(cluster.network, node.name, state, [parent], [int(value)])} is about "
             f"{shares[value, state]:.2g} with its other parents alike, {NOTE}"
             for value in (shares[:, state].argmax(), shares[:, state].argmin())
         )
-        finding = missing_link.finding(
-            copy, parent, repair, notes, {"g": 2 * ratio, "df": df, "log_p": log_p_of(ratio, df)}
-        )
+        test = LinkEvidence(g=2 * ratio, df=df, log_p=log_p_of(ratio, df))
+        finding = missing_link.finding(source, parent, repair, test, notes)
         shift = max(0.0, gain - ratio - float(bic_penalty(rows.weights.sum(), len(node.states) - 1)))
-        yield dispute_of(copy, missing_link.RULE, (parent, node.name), shift + evidence, finding)
+        yield dispute_of(cluster, shift + evidence, finding)

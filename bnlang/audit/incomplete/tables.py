@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding, Remark
-from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, dispute_of, log_p_of
+from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, Cluster, dispute_of, log_p_of
 from bnlang.audit.rules import disputed_table, superfluous_link
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Distribution, Floats, Node
 from bnlang.model.names import spell
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 from bnlang.stats.rows import bic_penalty, distinct, equivalence_margin, normalised, xlogy
@@ -28,7 +28,7 @@ class _FreedRows:
     log_p: float
 
 
-def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Floats) -> _FreedRows | None:
+def _revise(cluster: Cluster, node: Node, likelihood: RowLikelihood, counts: Floats) -> _FreedRows | None:
     """Free the disputed rows one at a time: behind a hidden parent, one wrong row makes the others look wrong."""
     stated, current = node.distribution, likelihood.distribution
     numbers = len(node.states) - 1
@@ -44,10 +44,10 @@ def _revise(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Fl
         tests = []
         for row in suspects[: MOST_TRIED * 2]:
             best, fitted = likelihood.fit_row(current, row)
-            theta, slack = stated.rows[row], equivalence_margin(stated.rows[row], copy.expert.tolerance)
+            theta, slack = stated.rows[row], equivalence_margin(stated.rows[row], cluster.tolerance)
             nearest = np.clip(fitted, theta - slack, theta + slack)
             ratio = best - likelihood.fit_row(current, row, nearest, stated.ess[row])[0]
-            if log_p_of(ratio, numbers) <= copy.levels.table:
+            if log_p_of(ratio, numbers) <= cluster.levels.table:
                 tests.append((best - likelihood.fit_row(current, row, theta, stated.ess[row])[0], ratio, row, fitted))
         if not tests:
             break
@@ -66,9 +66,12 @@ def _with_rows(distribution: Distribution, which: list[int], numbers: Floats) ->
     return replace(distribution, rows=rows)
 
 
-def disputes(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: Floats) -> Iterator[Dispute]:
+def disputes(
+    source: CaseSource, cluster: Cluster, name: str, likelihood: RowLikelihood, counts: Floats
+) -> Iterator[Dispute]:
     """`counts` are the expected counts of the written rows."""
-    if not (revision := _revise(copy, node, likelihood, counts)):
+    node = cluster.network[name]
+    if not (revision := _revise(cluster, node, likelihood, counts)):
         return
     stated, fitted = node.distribution.rows, revision.distribution.rows
     states = np.zeros(len(stated), int) if len(node.states) == 2 else np.abs(fitted - stated).argmax(1)
@@ -82,51 +85,50 @@ def disputes(copy: WorkingCopy, node: Node, likelihood: RowLikelihood, counts: F
     expected = fitted * likelihood.effective_sizes()[:, None]
 
     def finding_on(rows: list[int]) -> Finding:
-        repair = replace(node, distribution=_with_rows(copy.expert[node.name].distribution, rows, fitted[rows]))
+        repair = replace(node, distribution=_with_rows(cluster.expert[node.name].distribution, rows, fitted[rows]))
         shown = {row: labels[row] for row in rows}
-        return disputed_table.finding(copy, repair, shown, int(states[rows[0]]), expected, revision.log_p)
+        return disputed_table.counted(
+            source, cluster.expert, repair, shown, int(states[rows[0]]), expected, revision.log_p
+        )
+
+    def free_row(row: int, copy: WorkingCopy) -> Finding:
+        """An accepted row follows the cases from here on, and the other rows are still tested."""
+        own = copy.network[name]
+        table = _with_rows(own.distribution, [row], fitted[row])
+        ess = np.where(np.arange(len(fitted)) == row, 1.0, table.ess)
+        copy.network = copy.network.with_nodes(replace(own, distribution=replace(table, ess=ess)))
+        return finding_on([row])
 
     finding = finding_on(revision.rows)
-    if forbidden.any() and (case := copy.source.forbidden(node)):
-        remark = Remark("a case that this table forbids", line=copy.source.cases.where(case))
+    if forbidden.any() and (case := source.forbidden(node)):
+        remark = Remark("a case that this table forbids", line=source.cases.where(case))
         finding = replace(finding, related=(remark, *finding.related))
-    whole = dispute_of(copy, disputed_table.RULE, (node.name,), revision.gain, finding)
-    yield whole
-    for row in revision.rows if whole.acceptance is None else ():
-        index = covering(copy.expert, finding.source, whole.rule, whole.nodes, node.distribution.patterns[row].tolist())
-        if index is not None:
-            yield replace(whole, resolve=partial(_free_row, finding=finding_on([row])), acceptance=index)
+    yield (whole := dispute_of(cluster, revision.gain, finding))
+    for row in revision.rows:
+        yield replace(whole, resolve=partial(free_row, row), pattern=tuple(node.distribution.patterns[row].tolist()))
     if node.parents and not node.distribution.rows_combine:
-        gain, parent, repair = _without_a_link(copy, node, likelihood)
+        gain, parent, repair = _without_a_link(cluster, node, likelihood)
         if gain > revision.gain:
             notes = (f"{NOTE}, the cases fit better without the link than with its table",)
-            finding = superfluous_link.finding(copy, parent, repair, notes, revision.log_p)
-            yield dispute_of(copy, superfluous_link.RULE, (parent, node.name), gain, finding)
+            finding = superfluous_link.finding(source.name, parent, repair, {"log_p": revision.log_p}, notes)
+            yield dispute_of(cluster, gain, finding)
 
 
-def _free_row(copy: WorkingCopy, finding: Finding) -> Finding:
-    """An accepted row follows the cases from here on, and the other rows are still tested."""
-    node, rows = copy.network[finding.nodes[0]], list(finding.rows)
-    ess = node.distribution.ess.copy()
-    ess[rows] = 1.0
-    table = _with_rows(node.distribution, rows, finding.repair[0].distribution.rows[rows])
-    copy.network = copy.network.with_nodes(replace(node, distribution=replace(table, ess=ess)))
-    return finding
-
-
-def _without_a_link(copy: WorkingCopy, node: Node, likelihood: RowLikelihood) -> tuple[float, str, Node]:
+def _without_a_link(cluster: Cluster, node: Node, likelihood: RowLikelihood) -> tuple[float, str, Node]:
     """The gain of removing the parent whose stated influence does most harm, that parent, and the new node."""
     weights = likelihood.config_sizes().reshape(node.distribution.parent_shape)
     options = []
     for axis, parent in enumerate(node.parents):
-        merged = with_parents(copy.network, node, [other for other in node.parents if other != parent], weights + 1e-3)
-        ratios = likelihood.ratios(with_parents(copy.network, merged, node.parents).distribution)
+        merged = with_parents(
+            cluster.network, node, [other for other in node.parents if other != parent], weights + 1e-3
+        )
+        ratios = likelihood.ratios(with_parents(cluster.network, merged, node.parents).distribution)
         options.append((float(xlogy(likelihood.weights, ratios).sum()), axis, merged))
     _, axis, merged = max(options, key=lambda option: option[0])
     group = distinct(np.delete(likelihood.configs, axis, axis=1))[1]
     gain, rows = likelihood.fit_table(likelihood.weights, group)
     # Unless the cases also beat the stated influence with its odds shifted, they show wrong numbers and no more.
-    if gain - likelihood.fit_tilt(likelihood.weights)[0] < -copy.levels.superfluous:
+    if gain - likelihood.fit_tilt(likelihood.weights)[0] < -cluster.levels.superfluous:
         gain = -math.inf
     gain -= float(bic_penalty(weights.sum(axis), len(node.states) - 1).sum()) + math.log(len(node.parents))
     return gain, node.parents[axis], replace(merged, distribution=replace(merged.distribution, rows=rows))

@@ -18,7 +18,7 @@ from functools import partial
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding, Remark
+from bnlang.audit.finding import Finding, Misreading, Remark
 from bnlang.audit.rules import disputed_node
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Network, Place
@@ -26,7 +26,7 @@ from bnlang.model.names import spell
 from bnlang.stats.confusion import Confusion
 from bnlang.wording import listed
 
-RULE = "disputed-group"
+NAME = "disputed-group"
 _MOST_CONFIGURATIONS = 256  # of the members that are hidden together
 
 
@@ -49,8 +49,7 @@ def disputes(copy: WorkingCopy, suspects: Collection[str], fired: Sequence[str],
             name: confusion for name, confusion in zip(names, confusions, strict=False) if confusion.kind != "faithful"
         }
         if gain > rival and _is_one_cause(copy.expert, group, len(damaged)):
-            acceptance = covering(copy.expert, copy.source.name, RULE, members, group=group)
-            yield Dispute(RULE, members, gain, (), partial(_resolve, group=group, confusions=damaged), acceptance)
+            yield Dispute(NAME, members, gain, (), partial(_resolve, group=group, confusions=damaged), group=group)
 
 
 def _resolve(copy: WorkingCopy, group: str, confusions: Mapping[str, Confusion]) -> Finding:
@@ -60,26 +59,22 @@ def _resolve(copy: WorkingCopy, group: str, confusions: Mapping[str, Confusion])
         Remark(f"{spell(name)}: {disputed_node.describe(copy.expert[name], confusion)}", Place("node", name))
         for name, confusion in confusions.items()
     ]
-    found = _finding(copy.expert, copy.source.name, group, list(confusions), remarks)
-    return replace(found, evidence={**found.evidence, **disputed_node.confusion_evidence(copy, confusions)})
+    misread = {name: disputed_node.misreading(copy.expert[name], each) for name, each in confusions.items()}
+    return finding(copy.expert, copy.source.name, group, list(confusions), remarks, misread, confusions.values())
 
 
 def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list[Finding]:
     """The findings, with those that are about the members of one group made into one where that says it better."""
     found = list(findings)
     for group, members in sorted(network.groups.items(), key=lambda item: -len(item[1])):
-        whole = [finding for finding in found if finding.place == Place("group", group)]
-        acceptance = covering(network, source, RULE, members, group=group)
+        whole = [each for each in found if each.place == Place("group", group)]
+        acceptance = covering(network, source, NAME, members, group=group)
         # Overruling one member as well must not shrink an accepted group into warnings about the others.
-        parts = whole + [
-            finding
-            for finding in found
-            if finding.severity == "warning"
-            and (finding.acceptance is None or acceptance is not None)
-            and finding.rule != RULE
-            and finding.nodes[-1] in members
-        ]
-        named = {name for part in parts for name in part.evidence.get("members", part.nodes[-1:])}
+        own = (each for each in found if each.severity == "warning" and each.rule != NAME and each.nodes[-1] in members)
+        parts = whole + [each for each in own if each.acceptance is None or acceptance is not None]
+        named = {
+            name for part in parts for name in (RULE.evidence(part)["members"] if part in whole else part.nodes[-1:])
+        }
         if len(parts) < 2 or not _is_one_cause(network, group, len(named)):
             continue
         remarks = [
@@ -87,16 +82,12 @@ def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list
             for part in parts
             for remark in (part.related if part in whole else [Remark(f"{part.message}: {part.label}", part.place)])
         ]
-        merged = _finding(network, source, group, [name for name in members if name in named], remarks)
-        evidence = {
-            key: {name: value for part in parts for name, value in part.evidence.get(key, {}).items()}
-            for key in ("channels", "kinds", "relabel")
-        }
+        misread = {name: each for part in parts for name, each in part.misread.items()}
+        merged = finding(network, source, group, [name for name in members if name in named], remarks, misread)
         found = [each for each in found if each.acceptance is not None or all(each is not part for part in parts)]
         found.append(
             replace(
                 merged,
-                evidence={**merged.evidence, **evidence},
                 repair=tuple({node.name: node for part in parts for node in part.repair}.values()),
                 gain=sum(part.gain for part in parts),
                 acceptance=acceptance,
@@ -105,18 +96,30 @@ def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list
     return found
 
 
-def _finding(network: Network, source: str, group: str, disputed: list[str], remarks: Sequence[Remark]) -> Finding:
+def finding(
+    network: Network,
+    source: str,
+    group: str,
+    disputed: list[str],
+    remarks: Sequence[Remark],
+    misread: Mapping[str, Misreading],
+    fitted: Collection[Confusion] = (),
+) -> Finding:
     members = network.groups[group]
     return Finding(
-        RULE,
+        NAME,
         "warning",
         Place("group", group),
         f"`{source}` disputes the group {spell(group)} as a whole",
         source,
         members,
         f"{len(disputed)} of its {len(members)} nodes are in dispute: {listed(map(spell, disputed))}",
-        help=wording.overrule("have this part of the net and its columns looked over", RULE, spell(group)),
+        help=wording.overrule("have this part of the net and its columns looked over", NAME, spell(group)),
         related=tuple(remarks),
-        evidence={"group": group, "members": disputed},
+        evidence=disputed_node.evidence_of(misread, fitted) | {"group": group, "members": disputed},
+        misread=misread,
         subject=spell(group),
     )
+
+
+RULE = replace(disputed_node.RULE, name=NAME)

@@ -15,52 +15,76 @@ The fault may be the sensor's, the file's, or in what the net means by the node.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding
+from bnlang.audit.finding import Finding, Misreading
 from bnlang.audit.misclassification import MisclassificationModel
+from bnlang.audit.rules import Offer, Rule
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import Node, Place
+from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell
+from bnlang.progress import Progress
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.memo import remembered
 from bnlang.stats.confusion import DOUBT, Confusion
 from bnlang.wording import listed
 
-RULE = "disputed-node"
+NAME = "disputed-node"
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _MOST_ENTRIES = 2**23
+
+
+class Evidence(TypedDict, total=False):
+    channels: dict[str, list[list[float]]]  # by node, its confusion matrix
+    kinds: dict[str, str]
+    relabel: dict[str, dict[str, str]]
+    log_likelihood_ratio: float
+    cut_log_likelihood_ratio: float
+    group: str
+    members: list[str]  # those in dispute
 
 
 def explain(copy: WorkingCopy, names: Sequence[str], rival: float) -> tuple[float, list[Confusion]]:
     """The penalised gain of taking these columns as imperfect, if it can exceed `rival`, and their matrices."""
     network, source = copy.network, copy.source
-    members = [network[name] for name in names]
+    members = tuple(network[name] for name in names)
     around = dict.fromkeys(child for name in names for child in (name, *network.children[name]))
-    families = [network[name] for name in around if copy.can_count(name)]
+    families = tuple(network[name] for name in around if copy.can_count(name))
     if not any(node.parents for node in families) or any(len(member.states) < 2 for member in members):
         return -math.inf, []
-    columns = tuple(dict.fromkeys([*names, *(name for node in families for name in node.family)]))
-    loose = copy.repaired.intersection(around)
-    most = max(_MOST_ENTRIES // (math.prod(network.shape(names)) * len(families)), 1000)
-
-    def fit() -> tuple[float, list[Confusion]]:
-        copy.progress("looking for a common cause", 0.5)
-        sample = source.sample(columns, min(_SAMPLE, most))
-        gain, confusions = MisclassificationModel(members, families, loose, sample).explain(
-            rival / 2 if sample.share < 1 else rival
-        )
-        # A sample's gain is too rough to decide a close call.
-        if sample.share < 1 and most > _SAMPLE and rival / 2 < gain < 2 * rival + 50 / sample.share:
-            return MisclassificationModel(members, families, loose, source.patterns(columns, most)).explain(rival)
-        return gain, confusions
-
-    gain, confusions = source.memo((RULE, *names, *families, frozenset(loose), round(rival)), fit)
+    loose = frozenset(copy.repaired.intersection(around))
+    gain, confusions = _fit(source, members, families, loose, round(rival), progress=copy.progress)
     return gain - DOUBT, confusions
+
+
+@remembered
+def _fit(
+    source: CaseSource,
+    members: tuple[Node, ...],
+    families: tuple[Node, ...],
+    loose: frozenset[str],
+    rival: int,
+    *,
+    progress: Progress,
+) -> tuple[float, list[Confusion]]:
+    progress("looking for a common cause", 0.5)
+    names = [member.name for member in members]
+    columns = tuple(dict.fromkeys([*names, *(name for node in families for name in node.family)]))
+    most = max(_MOST_ENTRIES // (math.prod(source.shape(names)) * len(families)), 1000)
+    sample, model = (
+        source.sample(columns, min(_SAMPLE, most)),
+        partial(MisclassificationModel, members, families, loose),
+    )
+    gain, confusions = model(sample).explain(rival / 2 if sample.share < 1 else rival)
+    # A sample's gain is too rough to decide a close call.
+    if sample.share < 1 and most > _SAMPLE and rival / 2 < gain < 2 * rival + 50 / sample.share:
+        return model(source.patterns(columns, most)).explain(rival)
+    return gain, confusions
 
 
 def disputes(copy: WorkingCopy, suspects: Sequence[str], rival: float) -> Iterator[Dispute]:
@@ -86,8 +110,7 @@ def inferred_disputes(copy: WorkingCopy, suspects: Sequence[str], rival: Dispute
 
 
 def _dispute(copy: WorkingCopy, name: str, gain: float, confusion: Confusion) -> Dispute:
-    acceptance = covering(copy.expert, copy.source.name, RULE, (name,))
-    return Dispute(RULE, (name,), gain, (), partial(_resolve, name=name, confusion=confusion), acceptance)
+    return Dispute(NAME, (name,), gain, (), partial(_resolve, name=name, confusion=confusion))
 
 
 def describe(node: Node, confusion: Confusion) -> str:
@@ -112,40 +135,74 @@ def describe(node: Node, confusion: Confusion) -> str:
     )
 
 
-def confusion_evidence(copy: WorkingCopy, confusions: Mapping[str, Confusion]) -> dict[str, Any]:
-    relabel = {}
-    for name, confusion in confusions.items():
-        states = copy.expert[name].states
-        if confusion.kind == "relabelled" and confusion.noise < 0.01:
-            relabel[name] = {
-                states[label]: states[true] for true, label in enumerate(confusion.labels) if label != true
-            }
-    return {
-        "channels": {name: confusion.matrix.tolist() for name, confusion in confusions.items()},
-        "kinds": {name: confusion.kind for name, confusion in confusions.items()},
-        "relabel": relabel,
-        "log_likelihood_ratio": sum(confusion.gain for confusion in confusions.values()),
-        "cut_log_likelihood_ratio": sum(confusion.cut_gain for confusion in confusions.values()),
-    }
+def misreading(node: Node, confusion: Confusion) -> Misreading:
+    is_swap = confusion.kind == "relabelled" and confusion.noise < 0.01
+    labels = {node.states[label]: node.states[true] for true, label in enumerate(confusion.labels) if label != true}
+    return Misreading(confusion.kind, tuple(map(tuple, confusion.matrix.tolist())), labels if is_swap else {})
+
+
+def evidence_of(misread: Mapping[str, Misreading], fitted: Collection[Confusion] = ()) -> Evidence:
+    evidence = Evidence(
+        channels={name: list(map(list, each.matrix)) for name, each in misread.items()},
+        kinds={name: each.kind for name, each in misread.items()},
+        relabel={name: dict(each.labels) for name, each in misread.items() if each.labels},
+    )
+    if fitted:
+        evidence["log_likelihood_ratio"] = sum(confusion.gain for confusion in fitted)
+        evidence["cut_log_likelihood_ratio"] = sum(confusion.cut_gain for confusion in fitted)
+    return evidence
 
 
 def _resolve(copy: WorkingCopy, name: str, confusion: Confusion) -> Finding:
     copy.distrust(name)
-    source, evidence = copy.source.name, confusion_evidence(copy, {name: confusion})
-    action = "map the column's labels" if evidence["relabel"] else "check the column and what the node means"
+    return finding(copy.source.name, copy.expert[name], confusion)
+
+
+def finding(source: str, node: Node, confusion: Confusion) -> Finding:
+    name, misread = node.name, {node.name: misreading(node, confusion)}
+    action = "map the column's labels" if misread[name].labels else "check the column and what the node means"
     return Finding(
-        RULE,
+        NAME,
         "warning",
         Place("node", name),
         f"`{source}` and the net disagree about {spell(name)} itself",
         source,
         (name,),
-        describe(copy.expert[name], confusion),
+        describe(node, confusion),
         (
             f"log-likelihood over the net as written: {confusion.gain:+,.1f} with this reading of the column, "
             f"{confusion.cut_gain:+,.1f} with the column cut off",
         ),
-        wording.overrule(action, RULE, spell(name)),
-        evidence=evidence,
+        wording.overrule(action, NAME, spell(name)),
+        evidence=evidence_of(misread, [confusion]),
+        misread=misread,
         subject=spell(name),
     )
+
+
+def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
+    """A group's dispute may be with its columns, its tables or both."""
+    source, name = spell(found.source), spell(found.place.name)
+    labels = {node: each.labels for node, each in found.misread.items()}
+    # Numbers reach their states through the cuts, so they have no labels to swap.
+    if labels and all(labels[node] and not network[node].cuts for node in labels):
+        title = f"Swap the labels of {listed(map(spell, labels), 3)} in {source}"
+        yield Offer(
+            title + " and take the other numbers" * bool(found.repair), "swap-labels", found.repair, labels=labels
+        )
+    if not labels:
+        yield Offer(f"Take the group's links and rows from {source}", "take-row", found.repair)
+    yield Offer(f"Ignore {name} in {source}", "ignore-column", options=(f"ignore {name}",))
+
+
+RULE = Rule[Evidence](
+    NAME,
+    fixes=_fixes,
+    role="dispute",
+    marks="nodes",
+    blames_columns=True,
+    title="What is recorded for {nodes} does not fit the rest of the net",
+    meaning="The net fits {side} much better if what is recorded here is not what the net means, as when labels are "
+    "swapped\nor readings are unreliable. The check tells the author: “{label}”.",
+    decision="How was this recorded? Mend the labels or set the readings aside. If they are right, revise the net.",
+)

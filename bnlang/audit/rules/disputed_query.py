@@ -18,9 +18,11 @@ or overrule it:
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NotRequired, TypedDict
 
 from bnlang.audit import wording
 from bnlang.audit.finding import Finding, Remark
+from bnlang.audit.rules import Rule, rule
 from bnlang.model import Network, Place, Query
 from bnlang.model.names import spell_link, spell_query, spell_row
 from bnlang.scoring.answers import SourceAnswer
@@ -28,8 +30,25 @@ from bnlang.scoring.blame import Blame
 from bnlang.scoring.expansion import Asked
 from bnlang.wording import figures, listed
 
-RULE = "disputed-query"
+NAME = "disputed-query"
 _MOST_LISTED = 3
+
+
+class Evidence(TypedDict):
+    query: str
+    targets: dict[str, int | None]
+    given: dict[str, int | None]
+    probability: float
+    source_probability: float
+    interval: list[float]
+    frequency: float | None
+    gap: float
+    moves: float
+    log_p: float | None
+    blamed_rows: list[dict[str, object]]
+    blamed_links: list[list[str]]
+    cleared_links: list[list[str]]
+    explained_by: NotRequired[dict[str, object]]
 
 
 def finding(
@@ -57,8 +76,23 @@ def finding(
         Remark(f"suspect: {_listed([link])}", Place("parent", *link[::-1])) for link in blame.links[:_MOST_LISTED]
     ]
     subject = spell_query(network, asked.query)
+    evidence = Evidence(
+        query=spell_query(network, query),
+        targets=dict(query.targets),
+        given=dict(query.evidence),
+        probability=said.stated.probability,
+        source_probability=said.probability,
+        interval=[low, high],
+        frequency=said.frequency,
+        gap=said.gap,
+        moves=weight * abs(said.gap),
+        log_p=said.log_p if math.isfinite(said.log_p) else None,
+        blamed_rows=[share._asdict() for share in blame.rows],
+        blamed_links=[list(link) for link in blame.links],
+        cleared_links=[list(link) for link in blame.cleared],
+    )
     return Finding(
-        RULE,
+        NAME,
         "warning",
         Place("query", asked.block, asked.index),
         f"`{source}` disagrees with {spell_query(network, query)}",
@@ -66,47 +100,42 @@ def finding(
         query.nodes,
         label,
         tuple(notes),
-        wording.overrule("revise the rows or links named", RULE, subject),
+        wording.overrule("revise the rows or links named", NAME, subject),
         tuple(related),
-        {
-            "query": spell_query(network, query),
-            "targets": dict(query.targets),
-            "given": dict(query.evidence),
-            "probability": said.stated.probability,
-            "source_probability": said.probability,
-            "interval": [low, high],
-            "frequency": said.frequency,
-            "gap": said.gap,
-            "moves": weight * abs(said.gap),
-            "log_p": said.log_p if math.isfinite(said.log_p) else None,
-            "blamed_rows": [share._asdict() for share in blame.rows],
-            "blamed_links": [list(link) for link in blame.links],
-            "cleared_links": [list(link) for link in blame.cleared],
-        },
+        evidence,
         subject,
+        moves=evidence["moves"],
     )
 
 
 def attached(found: Finding, cause: Finding) -> tuple[Finding, Finding]:
     """The disputed query as a short info, and the finding that explains it, each pointing to the other."""
     note = f"explained by {'the accepted ' if cause.acceptance is not None else ''}{cause.rule} {cause.subject}"
-    evidence = {**found.evidence, "explained_by": {"rule": cause.rule, "nodes": list(cause.nodes)}}
-    if cause.rule != RULE:  # the cause is known, so nothing else stays under suspicion
+    evidence = RULE.evidence(found) | {"explained_by": {"rule": cause.rule, "nodes": list(cause.nodes)}}
+    if cause.rule != NAME:  # the cause is known, so nothing else stays under suspicion
         evidence["blamed_rows"] = [row for row in evidence["blamed_rows"] if row["node"] == cause.nodes[-1]]
-        links = [link for link in evidence["blamed_links"] if (link[1],) == cause.nodes]
-        is_table, is_link = cause.rule == "disputed-table", cause.rule.endswith("-link")
-        evidence["blamed_links"] = links if is_table else [list(cause.nodes)] if is_link else []
+        links = [link for link in evidence["blamed_links"] if cause.rows and (link[1],) == cause.nodes]
+        evidence["blamed_links"] = [list(cause.nodes)] if rule(cause.rule).marks == "link" else links
         evidence["cleared_links"] = [link for link in evidence["cleared_links"] if link not in evidence["blamed_links"]]
-        note += f", the table behind {_listed(links)}" if is_table and links else ""
-    explained = [*cause.evidence.get("explains", ()), evidence["query"]]
+        note += f", the table behind {_listed(links)}" if links else ""
+    explained = (*cause.explains, evidence["query"])
     is_listed = len(explained) > _MOST_LISTED or any(remark.place == found.place for remark in cause.related)
     remarks = () if is_listed else (Remark("explains this disputed query", found.place),)
     pointer = Remark("that finding", cause.place)
+    known = {**cause.evidence, "explains": list(explained)}
     return (
         replace(found, severity="info", notes=(note,), help="", related=(pointer,), evidence=evidence),
-        replace(cause, related=(*cause.related, *remarks), evidence={**cause.evidence, "explains": explained}),
+        replace(cause, related=(*cause.related, *remarks), explains=explained, evidence=known),
     )
 
 
 def _listed(links: Sequence[Sequence[str]]) -> str:
     return listed(spell_link(*link) for link in links)
+
+
+RULE = Rule[Evidence](
+    NAME,
+    role="dispute",
+    title="The net's answer about {targets} does not match {side}",
+    meaning="No single number or link is far enough off to explain this, but together they move the answer.",
+)

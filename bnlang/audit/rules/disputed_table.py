@@ -19,6 +19,7 @@ finding for the table or for one row:
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,49 +28,73 @@ from bnlang.audit import wording
 from bnlang.audit.acceptance import applicable
 from bnlang.audit.finding import Finding, Remark
 from bnlang.audit.revision import Cells, RevisedTable, examine, revise
+from bnlang.audit.rules import Offer, Rule
 from bnlang.audit.working import Dispute, WorkingCopy
-from bnlang.model import ANY, Floats, Ints, Node, Place
+from bnlang.model import ANY, Floats, Ints, Network, Node, Place
 from bnlang.model.names import spell, spell_row
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fit_rows
+from bnlang.sources.memo import remembered
 from bnlang.wording import number, plural
 
-RULE = "disputed-table"
+NAME = "disputed-table"
 _MOST_LISTED = 8
 
 
+class Row(TypedDict):
+    row: int
+    counts: list[float]
+    size: float | None  # None in an exact opinion, whose counts are its probabilities
+
+
+class Evidence(TypedDict):
+    log_p: float | None
+    rows: list[Row]
+    fingerprint: NotRequired[str | None]  # of the cases, if they can be blended in
+    new_rows: NotRequired[int]
+
+
 def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
-    accepted = list(applicable(copy.expert, copy.source.name, RULE))
+    accepted = list(applicable(copy.expert, copy.source.name, NAME))
     for name, node in copy.tables.items():
         copy.tick()
         tested = ~copy.excused[name] if name in copy.excused else None
         if not (dispute := _dispute(copy, node, tested)):
             continue
-        yield dispute
         for index, acceptance in accepted:
-            if acceptance.nodes != (name,):
-                continue
-            if acceptance.row is None:
-                yield replace(dispute, acceptance=index)
-            elif part := _row_dispute(copy, node, acceptance.row, tested):
-                yield replace(part, acceptance=index)
+            if acceptance.nodes == (name,):
+                if acceptance.row is None:
+                    break
+                if part := _row_dispute(copy, node, acceptance.row, tested):
+                    yield replace(part, acceptance=index)
+        yield dispute
 
 
 def _dispute(copy: WorkingCopy, node: Node, tested: NDArray[np.bool_] | None, is_part: bool = False) -> Dispute | None:
     source, tolerance, level = copy.source, copy.expert.tolerance, copy.levels.table
-
-    def test() -> tuple[Cells, float]:
-        configs, counts = source.family(node.name, node.parents)
-        kept = slice(None) if tested is None else tested
-        cells = examine(node.distribution, configs[kept], counts[kept], tolerance)
-        return cells, float(cells.log_p.min(initial=0.0))
-
-    key = RULE, node, tolerance, None if tested is None else tested.tobytes()
-    cells, log_p = source.memo(key, test)
+    mask = None if tested is None else tested.tobytes()
+    cells, log_p = _tested(source, node, tolerance, mask)
     if log_p > level:
         return None
-    revision = source.memo((*key, level), lambda: revise(node.distribution, cells, level, tolerance))
-    resolve = partial(_resolve, node=node, cells=cells, revision=revision, part=tested if is_part else None)
-    return Dispute(RULE, (node.name,), revision.gain, node.family, resolve)
+    revision, repair = _revised(source, node, tolerance, mask, level)
+    resolve = partial(_resolve, node, cells, revision, repair, tested if is_part else None)
+    return Dispute(NAME, (node.name,), revision.gain, node.family, resolve, rows=revision.rows)
+
+
+@remembered
+def _tested(source: CaseSource, node: Node, tolerance: float, mask: bytes | None) -> tuple[Cells, float]:
+    configs, counts = source.family(node.name, node.parents)
+    kept = slice(None) if mask is None else np.frombuffer(mask, bool)
+    cells = examine(node.distribution, configs[kept], counts[kept], tolerance)
+    return cells, float(cells.log_p.min(initial=0.0))
+
+
+@remembered
+def _revised(
+    source: CaseSource, node: Node, tolerance: float, mask: bytes | None, level: float
+) -> tuple[RevisedTable, Node]:
+    revision = revise(node.distribution, _tested(source, node, tolerance, mask)[0], level, tolerance)
+    return revision, replace(node, distribution=revision.distribution)
 
 
 def _row_dispute(
@@ -80,8 +105,7 @@ def _row_dispute(
     written = np.flatnonzero((table.patterns == pattern).all(1))
     if table.rows_combine:
         whole = _dispute(copy, node, tested)
-        assert whole and isinstance(whole.resolve, partial)
-        if not np.isin(written, whole.resolve.keywords["revision"].rows).any():
+        if not (whole and np.isin(written, whole.rows).any()):
             return None
         return replace(whole, resolve=partial(_resolve_cause, whole=whole, node=node, row=int(written[0])))
     covered = table.row_of(configs) == written[0] if len(written) else _matches(configs, pattern)
@@ -103,10 +127,9 @@ def _resolve_cause(copy: WorkingCopy, whole: Dispute, node: Node, row: int) -> F
 
 
 def _resolve(
-    copy: WorkingCopy, node: Node, cells: Cells, revision: RevisedTable, part: NDArray[np.bool_] | None
+    node: Node, cells: Cells, revision: RevisedTable, repair: Node, part: NDArray[np.bool_] | None, copy: WorkingCopy
 ) -> Finding:
     name, source = node.name, copy.source
-    repair = source.memo((RULE, revision.distribution), lambda: replace(node, distribution=revision.distribution))
     if part is None:
         del copy.tables[name]
         copy.claims.pop(name, None)
@@ -127,66 +150,90 @@ def _resolve(
     labels = {row: _label(copy, node, cells, row, *cell) for row, cell in figures.items()}
     counts = node.distribution.row_counts(*source.family(name, node.parents))
     log_p = float(max(cells.log_p.min(), -1e6))
-    found = finding(copy, repair, labels, figures[revision.rows[0]][1], counts, log_p)
-    return replace(
-        found,
-        related=(*_forbidden(copy, node, cells), *found.related),
-        evidence={**found.evidence, "new_rows": revision.new_rows},
-    )
+    found = counted(source, copy.expert, repair, labels, figures[revision.rows[0]][1], counts, log_p)
+    evidence = RULE.evidence(found) | {"new_rows": revision.new_rows}
+    return replace(found, related=(*_forbidden(copy, node, cells), *found.related), evidence=evidence)
 
 
 def _label(copy: WorkingCopy, node: Node, cells: Cells, row: int, test: int, state: int) -> str:
-    counted = wording.share(cells.counts[test, state], cells.counts[test].sum())
+    share = wording.share(cells.counts[test, state], cells.counts[test].sum())
     stated = number(cells.theta[test, state])
     if test >= len(cells.configs):
         if node.distribution.rows_combine:
-            return f"{counted} are {spell(node.states[state])} with this cause, where the net expects {stated}"
+            return f"{share} are {spell(node.states[state])} with this cause, where the net expects {stated}"
     elif (cells.configs[test] != node.distribution.patterns[row]).any():
         name = wording.probability(copy.expert, node.name, state, node.parents, cells.configs[test])
-        return f"{name} is {stated} in the net, and {counted}"
-    return f"{counted} are {spell(node.states[state])}, against {stated}"
+        return f"{name} is {stated} in the net, and {share}"
+    return f"{share} are {spell(node.states[state])}, against {stated}"
 
 
 def _forbidden(copy: WorkingCopy, node: Node, cells: Cells) -> Iterator[Remark]:
     for test, state in np.argwhere(np.isinf(cells.log_p[: len(cells.configs)]))[:3].tolist():
         if cells.theta[test, state] == 0:
             case = tuple(zip(node.family, (*cells.configs[test].tolist(), state), strict=True))
-            line = copy.source.memo(("where", case), partial(copy.source.cases.where, dict(case)))
+            line = copy.source.where(case)
             name = wording.probability(copy.expert, node.name, state, node.parents, cells.configs[test])
             yield Remark(f"a case that {name} = 0 forbids", line=line)
 
 
-def finding(
-    copy: WorkingCopy, repair: Node, labels: dict[int, str], state: int, counts: Floats, log_p: float
+def counted(
+    source: CaseSource, network: Network, repair: Node, labels: dict[int, str], state: int, counts: Floats, log_p: float
 ) -> Finding:
-    """`labels` has the figures of each disputed row, worst first; `state` is the worst row's worst number."""
-    source, node = copy.source.name, copy.expert[repair.name]
-    worst, *others = labels
-    more = f" and {plural(len(others), 'more row')}" if others else ""
+    """The finding from cases. `labels` has each disputed row's figures, and `state` is the worst row's worst number."""
+    name, (worst, *_) = repair.name, labels
+    rows = [Row(row=row, counts=counts[row].tolist(), size=float(counts[row].sum())) for row in labels]
+    remarks = [
+        Remark(label, Place("number", name, row, state) if row == worst else Place("row", name, row))
+        for row, label in labels.items()
+    ]
+    evidence = Evidence(log_p=log_p, rows=rows, fingerprint=_fingerprint(source, network[name]))
+    return finding(network, source.name, repair, remarks, evidence)
+
+
+def finding(network: Network, source: str, repair: Node, remarks: list[Remark], evidence: Evidence) -> Finding:
+    """`remarks` has the figures of each row of the evidence, worst first."""
+    node, (worst, *others), rows = network[repair.name], remarks, tuple(each["row"] for each in evidence["rows"])
+    more, is_counted = f" and {plural(len(others), 'more row')}" if others else "", "fingerprint" in evidence
+    action = "revise the rows" if others and is_counted else "revise the row"
+    assert worst.place
     return Finding(
-        RULE,
+        NAME,
         "warning",
-        Place("number", node.name, worst, state),
-        f"`{source}` disagrees with {spell_row(copy.expert, node, worst)}{more}",
+        worst.place,
+        f"`{source}` disagrees with {spell_row(network, node, rows[0])}{more}",
         source,
         (node.name,),
-        labels[worst],
-        help=wording.overrule(f"revise the row{'s' if others else ''}", RULE, spell(node.name)),
-        related=tuple(Remark(labels[row], Place("row", node.name, row)) for row in others[:_MOST_LISTED]),
-        evidence={
-            "log_p": log_p,
-            "rows": [{"row": row, "counts": counts[row].tolist(), "size": float(counts[row].sum())} for row in labels],
-            "fingerprint": _fingerprint(copy, node),
-        },
+        worst.message,
+        help=wording.overrule(action, NAME, spell(node.name), "" if is_counted else source),
+        related=tuple(others[:_MOST_LISTED]),
+        evidence=evidence,
         subject=spell(node.name),
-        rows=tuple(labels),
+        rows=rows,
         repair=(repair,),
     )
 
 
-def _fingerprint(copy: WorkingCopy, node: Node) -> str | None:
+def _fingerprint(source: CaseSource, node: Node) -> str | None:
     """None if the counts cannot be blended in: no row has an ess, or some of the cases were blended before."""
-    cases = copy.source.cases
+    cases = source.cases
     if np.isinf(node.distribution.ess).all():
         return None
     return cases.fingerprint if cases.without(set(node.blended) - {cases.fingerprint}) is cases else None
+
+
+def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
+    rows, source, evidence = "row" if len(found.rows) == 1 else "rows", spell(found.source), RULE.evidence(found)
+    yield Offer(f"Take the {rows} from {source}", "take-row", found.repair)
+    if fingerprint := evidence.get("fingerprint"):
+        counts = {each["row"]: np.array(each["counts"], float) for each in evidence["rows"]}
+        yield Offer(f"Blend the {rows} with {source}, by ess", "blend-row", blend={fingerprint: counts})
+
+
+RULE: Rule[Evidence] = Rule(
+    NAME,
+    fixes=_fixes,
+    role="dispute",
+    marks="nodes",
+    title="The net's numbers for {0} do not match {side}",
+    meaning="The gap is larger than {doubt} can explain.\nWhere the two are furthest apart:",
+)

@@ -17,10 +17,11 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from bnlang.audit.finding import Finding
+from bnlang.audit.rules import Offer, Rule
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
 
-RULE = "idle-link"
+NAME = "idle-link"
 _known: WeakKeyDictionary[Node, list[str]] = WeakKeyDictionary()
 
 
@@ -35,7 +36,7 @@ def findings(network: Network) -> Iterator[Finding]:
         for parent in idle_parents(node):
             subject = spell_link(parent, name)
             yield Finding(
-                RULE,
+                NAME,
                 "info",
                 Place("parent", name, parent),
                 f"the table of {spell(name)} ignores {spell(parent)}",
@@ -44,3 +45,11 @@ def findings(network: Network) -> Iterator[Finding]:
                 help="give the parent an effect, or remove it",
                 subject=subject,
             )
+
+
+def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
+    narrower = network[found.nodes[1]].without(found.nodes[0])
+    yield Offer(f"Remove the link {spell_link(*found.nodes)}, and merge the rows", "remove-link", (narrower,))
+
+
+RULE = Rule[None](NAME, check_net=findings, fixes=_fixes, is_faded=True)

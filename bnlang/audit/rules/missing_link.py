@@ -27,22 +27,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.audit import wording
-from bnlang.audit.acceptance import applicable, covering
+from bnlang.audit.acceptance import applicable
 from bnlang.audit.claims import SUPPORT, stratify
-from bnlang.audit.finding import Finding, Remark
+from bnlang.audit.finding import Finding, LinkEvidence, Remark
 from bnlang.audit.relinking import can_add, with_link
+from bnlang.audit.rules import Offer, Rule
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Ints, Link, Network, Node, Place
 from bnlang.model.names import spell, spell_link
 from bnlang.model.tables import fits_table
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import with_parents
+from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, screen
 from bnlang.stats.rows import bic_penalty, distinct, half_deviance
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.wording import number
 
-RULE = "missing-link"
+NAME = "missing-link"
 CLOSE = 3.0  # in ln p: links this near the best one are its alternatives
 _RUNNERS_UP = 5
 _MOST_CELLS = 2**22  # counted at once
@@ -57,10 +59,15 @@ class _Screened:
     runners_up: list[tuple[float, str]] = field(default_factory=list)  # the best few that did not pass
 
 
+@remembered
+def _screened(source: CaseSource, child: str, parents: tuple[str, ...]) -> _Screened:
+    return _Screened()
+
+
 def suspects(copy: WorkingCopy) -> dict[str, list[tuple[str, float, GTest]]]:
     """For each node, the parents that passed the screen, best first, with the screen's ln p and their tests."""
     screened = {
-        name: copy.source.memo((RULE, name, node.parents), _Screened)
+        name: _screened(copy.source, name, node.parents)
         for name, node in copy.network.nodes.items()
         if name in copy.bit and copy.can_count(name)
     }
@@ -76,14 +83,14 @@ def ranking(copy: WorkingCopy) -> list[Link]:
     """The likeliest links that the net lacks, significant or not, best first."""
     ranked = [(test.log_p, parent, child) for child, found in suspects(copy).items() for parent, _, test in found]
     for child, node in copy.network.nodes.items():
-        runners_up = copy.source.memo((RULE, child, node.parents), _Screened).runners_up
+        runners_up = _screened(copy.source, child, node.parents).runners_up
         ranked += [(rough, parent, child) for rough, parent in runners_up if copy.candidates[child] & copy.bit[parent]]
     return [Link(parent, child) for _, parent, child in sorted(ranked)]
 
 
 def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     """For each node: its best link, that link's alternatives, and those that the expert has accepted."""
-    accepted = {acceptance.nodes for _, acceptance in applicable(copy.expert, copy.source.name, RULE)}
+    accepted = {acceptance.nodes for _, acceptance in applicable(copy.expert, copy.source.name, NAME)}
     for child, found in suspects(copy).items():
         best = 0.0
         for parent, rough, test in found:
@@ -101,8 +108,7 @@ def _dispute(copy: WorkingCopy, parent: str, child: str, test: GTest) -> Dispute
     ):
         return None
     resolve = partial(_resolve, parent=parent, child=child, test=test)
-    acceptance = covering(copy.expert, copy.source.name, RULE, (parent, child))
-    return Dispute(RULE, (parent, child), _table_gain(copy, child, test) - test.log_p, node.family, resolve, acceptance)
+    return Dispute(NAME, (parent, child), _table_gain(copy, child, test) - test.log_p, node.family, resolve)
 
 
 def behind(copy: WorkingCopy, best: Dispute) -> Dispute:
@@ -163,7 +169,7 @@ def _resolve(copy: WorkingCopy, parent: str, child: str, test: GTest) -> Finding
     configs = source.family(child, node.parents)[0]
     if child in copy.tables:
         copy.excuse(child, _projected(copy, node, configs[_differs(test)]))
-    copy.repair(source.memo((with_link, node, parent), lambda: with_link(copy.network, source, node, parent)))
+    copy.repair(with_link(source, node, parent))
     own = copy.expert[child]
     repair = for_expert(copy, child, parent, with_link)
 
@@ -180,22 +186,15 @@ def _resolve(copy: WorkingCopy, parent: str, child: str, test: GTest) -> Finding
         sides.append(f"the net says {number(stated)} for both")
     else:
         sides.append(f"this holds even with the other changes to the parents of {spell(child)} that the data suggest")
-    return finding(
-        copy,
-        parent,
-        repair,
-        tuple(sides),
-        {"g": test.statistic, "df": test.df, "log_p": test.log_p, "cases": int(test.table.sum())},
-    )
+    evidence = LinkEvidence(g=test.statistic, df=test.df, log_p=test.log_p, cases=int(test.table.sum()))
+    return finding(source.name, parent, repair, evidence, tuple(sides))
 
 
-def for_expert(
-    copy: WorkingCopy, child: str, parent: str, link: Callable[[Network, CaseSource, Node, str], Node]
-) -> Node:
+def for_expert(copy: WorkingCopy, child: str, parent: str, link: Callable[[CaseSource, Node, str], Node]) -> Node:
     """The expert's node with the one link that `link` has just added to the working copy."""
     own, source = copy.expert[child], copy.source
     if source.recorded.issuperset(own.parents):
-        return source.memo((link, own, parent), lambda: link(copy.expert, source, own, parent))
+        return link(source, own, parent)
     # An earlier repair removed the parent that has no column, and only the family without it can be counted.
     linked, parents = copy.network[child], (*own.parents, parent)
     is_small = fits_table(copy.expert.shape({*parents, *linked.parents}), len(own.states))
@@ -211,22 +210,46 @@ def _projected(copy: WorkingCopy, node: Node, configs: Ints) -> NDArray[np.bool_
     return np.isin(index[: len(ours)], index[len(ours) :])
 
 
-def finding(copy: WorkingCopy, parent: str, repair: Node, notes: tuple[str, ...], test: dict[str, float]) -> Finding:
-    child, source = repair.name, copy.source.name
-    subject = spell_link(parent, child)
+def finding(source: str, parent: str, repair: Node, evidence: LinkEvidence, notes: tuple[str, ...]) -> Finding:
+    """`notes` contrast two states of the parent. Without a G-test, the first of them is the label."""
+    child, subject = repair.name, spell_link(parent, repair.name)
+    depends = f"{spell(child)} also depends on {spell(parent)}"
+    message, label = f"in `{source}`, {depends}", f"there {notes[0]}"
+    if is_counted := "g" in evidence:
+        message = f"`{source}` suggests a link that the net lacks: {subject}"
+        label = f"{depends}: G = {evidence['g']:,.1f} on {evidence['df']} df, {wording.p_value(evidence['log_p'] or 0)}"
     return Finding(
-        RULE,
+        NAME,
         "warning",
         Place("parents", child),
-        f"`{source}` suggests a link that the net lacks: {subject}",
+        message,
         source,
         (parent, child),
-        f"{spell(child)} also depends on {spell(parent)}: G = {test['g']:,.1f} on {test['df']} df, "
-        + wording.p_value(test["log_p"]),
-        notes,
-        wording.overrule("add the link", RULE, subject),
-        (Remark("the other end of the link", Place("node", parent)),),
-        test,
+        label,
+        notes if is_counted else (),
+        wording.overrule("add the link", NAME, subject, "" if is_counted else source),
+        (Remark("the other end of the link", Place("node", parent)),) if is_counted else (),
+        evidence,
         subject,
         repair=(repair,),
     )
+
+
+def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
+    yield Offer(
+        f"Add the link {spell_link(*found.nodes)}, with rows from {spell(found.source)}", "add-link", found.repair
+    )
+
+
+RULE = Rule[LinkEvidence](
+    NAME,
+    fixes=_fixes,
+    role="dispute",
+    marks="link",
+    is_undirected=True,
+    title="{1} seems to depend on {0}, but the net has no such link",
+    meaning="The net says that, other things being equal, {0} makes no difference to {1}.\n"
+    "Going by {side}, it does. That shows a connection, and not what causes what.",
+    decision="Is there a real connection? If so, add the link. "
+    "If it comes of how the cases were gathered, accept the finding and say why.",
+)

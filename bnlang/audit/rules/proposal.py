@@ -15,19 +15,27 @@ This is information only. Make the change if it convinces you, and delete the bl
 import math
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import TypedDict, cast
 
 from bnlang.audit import wording
 from bnlang.audit.claims import SUPPORT
 from bnlang.audit.finding import Finding
 from bnlang.audit.links import Comparison, compare
+from bnlang.audit.rules import Rule
 from bnlang.audit.working import WorkingCopy
 from bnlang.model import Link, Place, Proposal
 from bnlang.model.names import spell_link
 from bnlang.wording import listed
 
-RULE = "proposal"
+NAME = "proposal"
 _EVEN = 3.0  # an MDL difference below this prefers neither graph
+
+
+class Evidence(TypedDict, total=False):
+    verdict: str
+    mdl: float
+    added: dict[str, float]
+    removed: dict[str, float]
 
 
 def findings(copy: WorkingCopy) -> Iterator[Finding]:
@@ -35,7 +43,7 @@ def findings(copy: WorkingCopy) -> Iterator[Finding]:
     for index, proposal in enumerate(copy.expert.proposals):
         verdict, notes, evidence = _judge(copy, proposal)
         yield Finding(
-            RULE,
+            NAME,
             "info",
             Place("proposal", "", index),
             f"`{source}` {verdict} this proposal",
@@ -43,7 +51,7 @@ def findings(copy: WorkingCopy) -> Iterator[Finding]:
             tuple(dict.fromkeys(name for link in (*proposal.added, *proposal.removed) for name in link)),
             _weighed(evidence["mdl"]) if evidence else "",
             notes,
-            evidence={"verdict": verdict, **evidence},
+            evidence=evidence | {"verdict": verdict},
         )
 
 
@@ -53,7 +61,7 @@ def _weighed(mdl: float) -> str:
     return f"allowing for their sizes, {summary} (MDL difference {mdl:+,.1f})"
 
 
-def _judge(copy: WorkingCopy, proposal: Proposal) -> tuple[str, tuple[str, ...], dict[str, Any]]:
+def _judge(copy: WorkingCopy, proposal: Proposal) -> tuple[str, tuple[str, ...], Evidence]:
     network, union = copy.expert, (*copy.expert.links, *proposal.added)
     sides = {"added": proposal.added, "removed": proposal.removed}
     compared = {side: compare(network, copy.source, links, union) for side, links in sides.items() if links}
@@ -80,7 +88,7 @@ def _judge(copy: WorkingCopy, proposal: Proposal) -> tuple[str, tuple[str, ...],
         f"non-central tail {wording.p_value(math.log(max(test.noncentral_p, 1e-300)))}"
         for side, test in tests.items()
     )
-    return verdict, notes, {"mdl": mdl, **{side: test.as_json() for side, test in tests.items()}}
+    return verdict, notes, cast(Evidence, {"mdl": mdl, **{side: test.as_json() for side, test in tests.items()}})
 
 
 def _vote(side: str, test: Comparison) -> bool | None:
@@ -100,3 +108,6 @@ def _has_cycle(links: tuple[Link, ...]) -> bool:
     except CycleError:
         return True
     return False
+
+
+RULE = Rule[Evidence](NAME, check_cases=findings)

@@ -12,19 +12,26 @@ Nothing needs to change. Collect more cases if the link matters, or silence the 
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from typing import TypedDict
 
 from bnlang.audit.claims import claim, unsupported
 from bnlang.audit.finding import Finding
+from bnlang.audit.rules import Rule
 from bnlang.audit.rules.idle_link import idle_parents
 from bnlang.audit.working import WorkingCopy
 from bnlang.model import Node, Place
 from bnlang.model.names import spell_link
 from bnlang.sources.cases import CaseSource
+from bnlang.sources.memo import remembered
 from bnlang.stats.tails import noncentrality_needed
 from bnlang.wording import plural
 
-RULE = "too-little-data"
+NAME = "too-little-data"
+
+
+class Evidence(TypedDict):
+    cases: int
+    cases_needed: int | None
 
 
 def cases_needed(source: CaseSource, node: Node, parent: str) -> float:
@@ -38,13 +45,14 @@ def cases_needed(source: CaseSource, node: Node, parent: str) -> float:
 def findings(copy: WorkingCopy) -> Iterator[Finding]:
     source = copy.source
     for name, node in copy.claims.items():
-        if name not in copy.repaired and unsupported(source, node):
-            yield from source.memo((RULE, node), partial(_hints, source, node))
+        if name not in copy.repaired and unsupported(source, node.name, node.parents):
+            yield from _hints(source, node)
 
 
+@remembered
 def _hints(source: CaseSource, node: Node) -> list[Finding]:
     hints = []
-    for parent in unsupported(source, node):
+    for parent in unsupported(source, node.name, node.parents):
         if parent in idle_parents(node):
             continue
         needed, cases = cases_needed(source, node, parent), int(claim(source, node, parent).strata.counts.sum())
@@ -54,19 +62,12 @@ def _hints(source: CaseSource, node: Node) -> list[Finding]:
         else:
             label = f"{plural(cases, 'case')} do not show it, and do not rule it out"
         message = f"`{source.name}` has too little data to judge {subject}"
-        evidence = {"cases": cases, "cases_needed": round(needed) if needed < math.inf else None}
-        place = Place("parent", node.name, parent)
+        evidence = Evidence(cases=cases, cases_needed=round(needed) if needed < math.inf else None)
+        place, link = Place("parent", node.name, parent), (parent, node.name)
         hints.append(
-            Finding(
-                RULE,
-                "hint",
-                place,
-                message,
-                source.name,
-                (parent, node.name),
-                label,
-                evidence=evidence,
-                subject=subject,
-            )
+            Finding(NAME, "hint", place, message, source.name, link, label, evidence=evidence, subject=subject)
         )
     return hints
+
+
+RULE = Rule[Evidence](NAME, check_cases=findings, role="untested")

@@ -11,19 +11,28 @@ Record the node or something that it affects, or silence the note for that node:
     accept untested Repair because "nobody logs repairs"
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypedDict
 
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
-from bnlang.audit.working import WorkingCopy
+from bnlang.audit.rules import Rule
 from bnlang.model import Place
 from bnlang.model.names import spell
 from bnlang.wording import listed, plural
 
-RULE = "untested"
+if TYPE_CHECKING:
+    from bnlang.audit.working import WorkingCopy
+
+NAME = "untested"
 
 
-def findings(copy: WorkingCopy, disputes_left: int) -> Iterator[Finding]:
+class Evidence(TypedDict):
+    reasons: dict[str, list[str]]
+
+
+def findings(copy: "WorkingCopy") -> Iterator[Finding]:
     source = copy.source.name
     place = Place("source", source)
     reasons = dict(copy.untested)
@@ -34,17 +43,24 @@ def findings(copy: WorkingCopy, disputes_left: int) -> Iterator[Finding]:
     for name in copy.expert.nodes:
         if name not in reasons or name in copy.distrusted:
             continue
-        if (index := covering(copy.expert, source, RULE, (name,))) is None:
+        if (index := covering(copy.expert, source, NAME, (name,))) is None:
             left.setdefault(reasons[name], []).append(name)
         else:
-            yield Finding(RULE, "info", place, f"{spell(name)}: {reasons[name]}", source, (name,), acceptance=index)
+            yield replace(finding(place, f"{spell(name)}: {reasons[name]}", source, (name,)), acceptance=index)
     notes = [f"{listed(map(spell, names), 12)}: {reason}" for reason, names in left.items()]
     if copy.sampled < 1:
         notes.append(f"tests that need inference used a random {100 * copy.sampled:.2g}% of the cases")
-    if disputes_left:
-        notes.append(f"the search stopped with {plural(disputes_left, 'dispute')} left: settle the others first")
+    if copy.left:
+        notes.append(f"the search stopped with {plural(copy.left, 'dispute')} left: settle the others first")
     if notes:
         nodes = tuple(name for names in left.values() for name in names)
         what = plural(len(nodes), "table") if nodes else "everything in full"
         message = f"`{source}` could not test {what}"
-        yield Finding(RULE, "info", place, message, source, nodes, notes=tuple(notes), evidence={"reasons": left})
+        yield replace(finding(place, message, source, nodes, notes), evidence=Evidence(reasons=left))
+
+
+def finding(place: Place, message: str, source: str, nodes: tuple[str, ...] = (), notes: Sequence[str] = ()) -> Finding:
+    return Finding(NAME, "info", place, message, source, nodes, notes=tuple(notes))
+
+
+RULE = Rule[Evidence](NAME, check_cases=findings, role="untested", is_absence=True)

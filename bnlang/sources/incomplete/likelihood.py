@@ -11,9 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.inference import Engine, TooWideError
-from bnlang.model import Floats, Network, Node, Table
+from bnlang.model import Floats, Network, Node
 from bnlang.model.tables import configurations
 from bnlang.progress import Progress, silent
+from bnlang.sources.fitting import uniform_root
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
@@ -51,11 +52,8 @@ class Likelihood:
     """One cluster's cases. Raises TooWideError if too few of them could be worked through."""
 
     def __init__(self, network: Network, families: tuple[str, ...], recorded: Collection[str], cases: Patterns) -> None:
-        border = {parent: network[parent] for name in families for parent in network[name].parents}
-        nodes = {
-            name: replace(node, parents=(), distribution=Table.from_dense(normalised(np.ones(len(node.states)))))
-            for name, node in border.items()
-        }
+        border = (parent for name in families for parent in network[name].parents)
+        nodes = {name: uniform_root(name, network[name].states) for name in border}
         self.network = Network(nodes | {name: network[name] for name in families})
         self.nodes = tuple(name for name in families if table_size(network[name]) <= LARGEST_TABLE)
         self.rows = {name: normalised(network[name].distribution.rows + FLOOR) for name in families}

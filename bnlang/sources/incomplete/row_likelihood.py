@@ -5,9 +5,12 @@ Each case's likelihood is linear in each row. So one pass of inference is enough
 
 import numpy as np
 
-from bnlang.model import Distribution, Floats, Ints
+from bnlang.inference import TooWideError
+from bnlang.model import Distribution, Floats, Ints, Network, Node
 from bnlang.model.tables import configurations
-from bnlang.sources.incomplete.likelihood import FLOOR
+from bnlang.sources.fitting import from_counts
+from bnlang.sources.incomplete.likelihood import FLOOR, Likelihood
+from bnlang.sources.patterns import Patterns
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, pooled, xlogy
 
@@ -114,3 +117,20 @@ class RowLikelihood:
     def residuals(self) -> Floats:
         """(cases, states): the node's state less what its parents predict, both given the case."""
         return np.asarray(np.einsum("nck->nk", self.posterior) - np.einsum("nck->nc", self.posterior) @ self.theta)
+
+
+def refit(
+    network: Network, families: tuple[str, ...], wanted: tuple[str, ...], recorded: frozenset[str], cases: Patterns
+) -> dict[str, Node]:
+    """The `wanted` nodes of a cluster as EM fits them, each row with its effective size; none if it is too wide."""
+    try:
+        likelihood = Likelihood(network, families, recorded, cases)
+    except TooWideError:
+        return {}
+    reached = [name for name in wanted if name in likelihood.nodes]
+    likelihood.learn({name: (likelihood.rows[name] + 0.01) / 2 for name in reached})
+    nodes = {}
+    for name, posterior in likelihood.posteriors(reached).items():
+        sizes = RowLikelihood(likelihood.node(name).distribution, posterior, likelihood.weights).effective_sizes()
+        nodes[name] = from_counts(network[name], likelihood.rows[name] * sizes[:, None])
+    return nodes

@@ -1,4 +1,4 @@
-"""How the differences from another net are put into words."""
+"""The figures that findings quote from another net."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.finding import Finding, Remark
-from bnlang.model import Floats, Link, Network, Node, Place
-from bnlang.model.names import spell, spell_link, spell_row
+from bnlang.audit.finding import Finding, LinkEvidence, Remark
+from bnlang.audit.rules import disputed_table, untested
+from bnlang.model import Floats, Network, Node, Place
+from bnlang.model.names import spell
 from bnlang.sources.opinion.conditional import Conditional
 from bnlang.sources.opinion.source import View
 from bnlang.wording import figures, listed, plural
@@ -31,7 +32,7 @@ class Gap(NamedTuple):
 def table(
     network: Network,
     source: str,
-    node: Node,
+    repair: Node,
     rows: Mapping[int, Gap],
     numbers: Floats,
     sizes: Floats,
@@ -41,7 +42,7 @@ def table(
 
     The gaps are in the configurations of `theirs`, or without it in the rows themselves.
     """
-    (row, gap), *others = rows.items()
+    node = network[repair.name]
 
     def label(gap: Gap) -> str:
         stated, said = figures(gap.stated, gap.said)
@@ -51,23 +52,12 @@ def table(
         return f"{cell} is {stated} here and {said} in `{source}`{worth}"
 
     lacking = _listed([parent for parent in node.parents if theirs and parent not in theirs.given])
-    more = f" and {plural(len(others), 'more row')}" if others else ""
-    evidence = [_row_evidence(row, numbers[row], float(sizes[row])) for row in rows]
-    return Finding(
-        "disputed-table",
-        "warning",
-        Place("number", node.name, row, gap.state),
-        f"`{source}` disagrees with {spell_row(network, node, row)}{more}",
-        source,
-        (node.name,),
-        label(gap),
-        (f"`{source}` lacks {lacking}, so the difference may lie there too",) if lacking else (),
-        wording.overrule("revise the row", "disputed-table", f"{spell(node.name)} in {spell(source)}"),
-        tuple(Remark(label(gap), Place("number", node.name, row, gap.state)) for row, gap in others[:_SHOWN]),
-        {"log_p": _finite(gap.log_p), "rows": evidence},
-        spell(node.name),
-        tuple(rows),
-    )
+    remarks = [Remark(label(gap), Place("number", node.name, row, gap.state)) for row, gap in rows.items()]
+    counts = numbers * np.where(np.isfinite(sizes), sizes, 1)[:, None]
+    said = [disputed_table.Row(row=row, counts=counts[row].tolist(), size=_finite(float(sizes[row]))) for row in rows]
+    evidence = disputed_table.Evidence(log_p=_finite(next(iter(rows.values())).log_p), rows=said)
+    notes = (f"`{source}` lacks {lacking}, so the difference may lie there too",) if lacking else ()
+    return replace(disputed_table.finding(network, source, repair, remarks, evidence), notes=notes)
 
 
 def cascade(finding: Finding, common: str, first: Finding) -> Finding:
@@ -76,38 +66,31 @@ def cascade(finding: Finding, common: str, first: Finding) -> Finding:
     return replace(finding, severity="info", notes=(note, *finding.notes), related=related)
 
 
-def link(network: Network, source: str, rule: str, link: Link, effect: Conditional, gap: Gap) -> Finding:
+def contrast(network: Network, parent: str, effect: Conditional, gap: Gap) -> tuple[LinkEvidence, tuple[str]]:
     """`effect` is the distribution in which the parent makes a difference: the opinion's, or else the net's."""
-    axis = effect.given.index(link.parent)
+    axis = effect.given.index(parent)
     is_peer = (np.delete(effect.configs, axis, 1) == np.delete(effect.configs[gap.config], axis)).all(axis=1)
     peers = np.flatnonzero(is_peer & (effect.mass > 0))
     other = int(peers[np.abs(effect.probability[peers, gap.state] - gap.said).argmax()])
     first, second = figures(gap.said, float(effect.probability[other, gap.state]))
-    contrast = (
+    note = (
         f"{_spell_cell(network, effect, gap.config, gap.state)} is {first}, "
-        f"and {second} with {spell(link.parent)} = {spell(network[link.parent].states[effect.configs[other, axis]])}"
+        f"and {second} with {spell(parent)} = {spell(network[parent].states[effect.configs[other, axis]])}"
     )
-    parent, child = map(spell, link)
-    subject = spell_link(*link)
-    if rule == "missing-link":
-        place, message = Place("parents", link.child), f"in `{source}`, {child} also depends on {parent}"
-        label, advice = f"there {contrast}", "add the link"
-    else:
-        place, message = Place("parent", link.child, link.parent), f"in `{source}`, {child} does not depend on {parent}"
-        label, advice = f"here {contrast}", "remove the link"
-    help = wording.overrule(advice, rule, f"{subject} in {spell(source)}")
-    evidence = {"log_p": _finite(gap.log_p), "effect": abs(gap.said - float(effect.probability[other, gap.state]))}
-    return Finding(
-        rule, "warning", place, message, source, tuple(link), label, help=help, evidence=evidence, subject=subject
-    )
+    difference = abs(gap.said - float(effect.probability[other, gap.state]))
+    return LinkEvidence(log_p=_finite(gap.log_p), effect=difference), (note,)
 
 
-def untested(network: Network, source: str, view: View, too_wide: Sequence[str]) -> list[Finding]:
+def left_out(network: Network, source: str, view: View, too_wide: Sequence[str]) -> list[Finding]:
     """That an opinion covers only some of the nodes is normal. That it has none, or has them otherwise, is not."""
     place = Place("source", source)
     if not (view.shared or view.mismatched):
         message = f"`{source}` has none of this net's nodes, so nothing was held against it"
-        return [Finding("untested", "warning", place, message, source, help="nodes are matched by their names")]
+        return [
+            replace(
+                untested.finding(place, message, source), severity="warning", help="nodes are matched by their names"
+            )
+        ]
     notes = [
         f"{spell(name)} has "
         + (
@@ -120,12 +103,7 @@ def untested(network: Network, source: str, view: View, too_wide: Sequence[str])
     notes += [f"{spell(name)} has too many combinations of parents to compare" for name in too_wide]
     nodes = (*view.mismatched, *too_wide)
     message = f"{_listed(nodes)} could not be held against `{source}`"
-    return [Finding("untested", "info", place, message, source, nodes, notes=tuple(notes[:_SHOWN]))] if nodes else []
-
-
-def _row_evidence(row: int, numbers: Floats, size: float) -> dict[str, object]:
-    """An exact opinion has no size, and its counts are its probabilities."""
-    return {"row": row, "counts": (numbers * (size if math.isfinite(size) else 1)).tolist(), "size": _finite(size)}
+    return [untested.finding(place, message, source, nodes, notes[:_SHOWN])] if nodes else []
 
 
 def _spell_cell(network: Network, conditional: Conditional, config: int, state: int) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnlang.audit import opinion_findings as say
 from bnlang.audit.acceptance import covering
-from bnlang.audit.corroboration import corroborated
 from bnlang.audit.finding import Finding
-from bnlang.audit.opinion_findings import Gap
+from bnlang.audit.opinion import figures as say
+from bnlang.audit.opinion.figures import Gap
+from bnlang.audit.rules import disputed_table, missing_link, superfluous_link
 from bnlang.inference import TooWideError
 from bnlang.model import Distribution, Floats, Link, Network, Node
 from bnlang.scoring.estimate import engine_of
@@ -20,8 +20,6 @@ from bnlang.sources.opinion.projection import Projection, project
 from bnlang.sources.opinion.source import OpinionSource, d_connected
 from bnlang.stats.proportions import log_p_of_gap
 from bnlang.stats.rows import FIRMEST_ESS, xlogy
-
-__all__ = ["corroborated", "judge"]
 
 Size = Callable[[int, int], float]  # of a configuration and a state
 
@@ -36,7 +34,7 @@ def judge(network: Network, source: OpinionSource, alpha: float) -> tuple[list[F
                     step(name)
                 except TooWideError:
                     search.too_wide[name] = None
-    return search.findings + say.untested(network, source.name, search.view, list(search.too_wide)), search.working
+    return search.findings + say.left_out(network, source.name, search.view, list(search.too_wide)), search.working
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class _Search:
         self._excused: dict[str, list[dict[str, int]]] = {}  # the parents' states in which an accepted link acts
 
     def add_accepted_links(self, name: str) -> None:
-        self._add_links(name, lambda parent: self._acceptance("missing-link", Link(parent, name)) is not None)
+        self._add_links(name, lambda parent: self._acceptance(missing_link.NAME, Link(parent, name)) is not None)
 
     def add_their_links(self, name: str) -> None:
         theirs = self.view.network
@@ -86,7 +84,7 @@ class _Search:
             if not (found := [parent for parent, effect in effects.items() if effect.gaps]):
                 return
             parent = max(found, key=lambda parent: effects[parent].gain)
-            self._relink("missing-link", Link(parent, name), (*node.parents, parent), effects[parent])
+            self._relink(missing_link.NAME, Link(parent, name), (*node.parents, parent), effects[parent])
 
     def judge_table(self, name: str) -> None:
         node = self.network[name]
@@ -100,7 +98,7 @@ class _Search:
             is_idle = parent in self.view.shared and self._is_idle(name, parent)
             if is_idle and (effect := self._effect(ours, parent)).gaps:
                 parents = tuple(other for other in self.working[name].parents if other != parent)
-                self._relink("superfluous-link", Link(parent, name), parents, effect)
+                self._relink(superfluous_link.NAME, Link(parent, name), parents, effect)
         gaps = [gap for gap in gaps if not self._is_excused(name, ours, gap)]
         if gaps and name not in self._relinked:
             self._dispute_table(node, ours, theirs, gaps)
@@ -114,15 +112,17 @@ class _Search:
                 written = zip(node.parents, node.distribution.patterns[row].tolist(), strict=True)
                 pattern = [states.get(parent, state) for parent, state in written]
                 patterns = node.distribution.patterns[row].tolist(), pattern
-                found = (covering(self.network, self.source, "disputed-table", (node.name,), each) for each in patterns)
+                found = (
+                    covering(self.network, self.source, disputed_table.NAME, (node.name,), each) for each in patterns
+                )
                 acceptance = next((index for index in found if index is not None), None)
                 by_acceptance.setdefault(acceptance, {}).setdefault(row, []).append(gap)
         for acceptance, rows in by_acceptance.items():
             worst = {row: each[0] for row, each in rows.items()}
             configs = {row: [gap.config for gap in each] for row, each in rows.items()}
+            repair = projection.repair(configs, self.network.tolerance)
             finding = replace(
-                say.table(self.network, self.source, node, worst, projection.rows, projection.sizes, theirs),
-                repair=(projection.repair(configs, self.network.tolerance),),
+                say.table(self.network, self.source, repair, worst, projection.rows, projection.sizes, theirs),
                 gain=_gain(theirs, ours.probability, [config for each in configs.values() for config in each]),
                 acceptance=acceptance,
             )
@@ -152,13 +152,13 @@ class _Search:
         by_acceptance: dict[int | None, dict[int, Gap]] = {}
         for gap in sorted(cell for cell in cells if cell.log_p < self._table_level - math.log(len(cells))):
             pattern = ours.patterns[gap.config].tolist()
-            acceptance = covering(self.network, self.source, "disputed-table", (node.name,), pattern)
+            acceptance = covering(self.network, self.source, disputed_table.NAME, (node.name,), pattern)
             by_acceptance.setdefault(acceptance, {}).setdefault(gap.config, gap)
         for acceptance, rows in by_acceptance.items():
             numbers = np.where(np.isin(np.arange(len(ours.rows)), list(rows))[:, None], said.rows, ours.rows)
-            found = say.table(self.network, self.source, node, rows, said.rows, said.ess)
             repair = replace(node, distribution=replace(ours, rows=numbers))
-            self.findings.append(replace(found, repair=(repair,), acceptance=acceptance))
+            found = say.table(self.network, self.source, repair, rows, said.rows, said.ess)
+            self.findings.append(replace(found, acceptance=acceptance))
             self.working = self.working.with_nodes(replace(node, distribution=said))
 
     def _unless_cascade(self, node: Node, finding: Finding) -> Finding:
@@ -171,8 +171,11 @@ class _Search:
 
     def _relink(self, rule: str, link: Link, parents: tuple[str, ...], effect: _Effect) -> None:
         repair, acceptance = self._refitted(link.child, parents), self._acceptance(rule, link)
-        found = say.link(self.network, self.source, rule, link, effect.of, effect.gaps[0])
-        self.findings.append(replace(found, repair=(repair,), gain=effect.gain, acceptance=acceptance))
+        build = missing_link.finding if link.parent in parents else superfluous_link.finding
+        found = build(
+            self.source, link.parent, repair, *say.contrast(self.network, link.parent, effect.of, effect.gaps[0])
+        )
+        self.findings.append(replace(found, gain=effect.gain, acceptance=acceptance))
         self.working = self.working.with_nodes(repair)
         if acceptance is None:
             self._relinked.add(link.child)

@@ -1,0 +1,28 @@
+"""The registry of the audit's rules. It lies this low so that the compiler can check an `accept` without them."""
+
+from typing import Literal, NamedTuple
+
+Needs = Literal["net", "queries", "source"]  # a rule's module is loaded only where there is this to check
+Subject = Literal["link", "node", "row", "group", "query"]
+
+
+class Entry(NamedTuple):
+    needs: Needs
+    subjects: tuple[Subject, ...] = ()  # what an `accept` may name
+
+
+AUDIT_RULES = {
+    "disputed-group": Entry("source", ("group",)),
+    "disputed-node": Entry("source", ("node",)),
+    "disputed-query": Entry("queries", ("query",)),
+    "disputed-table": Entry("source", ("node", "row")),
+    "failed-assert": Entry("queries"),
+    "idle-link": Entry("net", ("link",)),
+    "impossible-query": Entry("queries"),
+    "missing-link": Entry("source", ("link",)),
+    "proposal": Entry("source"),
+    "stale-accept": Entry("net"),
+    "superfluous-link": Entry("source", ("link",)),
+    "too-little-data": Entry("source", ("link", "node")),
+    "untested": Entry("source", ("link", "node")),
+}
