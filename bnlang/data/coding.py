@@ -9,11 +9,11 @@ import numpy as np
 
 from bnlang.data.batch import Batch
 from bnlang.data.columns import Header, bind_columns, leftovers
-from bnlang.data.layout import is_total
 from bnlang.data.problems import Problem, show
 from bnlang.data.spelling import fold
 from bnlang.data.states import StateReader
 from bnlang.data.table import Chunk, TextTable
+from bnlang.data.totals import Totals
 from bnlang.data.unmatched import UnmatchedValues
 from bnlang.data.weights import WeightReader
 from bnlang.errors import BnlangError
@@ -72,11 +72,8 @@ class Coder:
         """The first whole scan also gathers the problems."""
         weigher = WeightReader(self._source.weight or "", self.table.decimal)
         task = f"reading {self.table.path.name if self.table.path else 'the frame'}"
-        # In a column of states, a row of totals gives itself away. Among numbers, only its label does.
-        has_numbers = self._weight is not None or any(reader.cuts for reader in self._readers.values())
-        may_total = has_numbers and self.table.is_handmade and 0 not in self.bound.values()
-        read = {*self._columns, *(label[:1] if label else ()), *([0] if may_total else ())}
-        last = None
+        totals = self._totals()
+        read = {*self._columns, *(label[:1] if label else ()), *totals.columns}
         try:
             for chunk in self.table.scan(sorted(read)):
                 progress(task, chunk.share)
@@ -86,13 +83,24 @@ class Coder:
                     columns[LABEL] = np.minimum(label[1].read(chunk.cells[label[0]]), label[1].missing)
                 batch = Batch(columns, weights, chunk.lines)
                 yield batch if weights is None or weights.all() else batch.take(np.flatnonzero(weights))
-                last = chunk
-            if may_total and last and is_total(last.cells[0].values[last.cells[0].indices[-1]]):
-                raise BnlangError("this is a row of totals, not a case: remove it", line=int(last.lines[-1]))
+                totals.observe(chunk, weights)
+            if not self._is_surveyed:
+                totals.check()
         except BnlangError as error:
             error.path = error.path or self.table.path
             raise
         self._is_surveyed = True
+
+    def _totals(self) -> Totals:
+        states: dict[int, list[str]] = {}
+        numbers = [] if self._weight is None else [self._weight]
+        for node, index in self.bound.items():
+            reader = self._readers[node]
+            if reader.cuts:
+                numbers.append(index)
+            else:
+                states[index] = [*reader.states, *(text for text, _ in self._source.values_of(node))]
+        return Totals(self.table, states, numbers)
 
     def problems(self) -> tuple[Problem, ...]:
         unmatched = (self._unmatched[node] for node in self.bound if node in self._unmatched)
@@ -102,6 +110,11 @@ class Coder:
             found.append(
                 Problem("idle-ignore", "info", message, None, column, evidence={"column": column, "value": value})
             )
+        if asides := sorted(self.table.asides.items()):
+            rows = listed([f"{self.table.unit} {line} ({show(label)})" for line, label in asides], 5)
+            message = f"totals and notes are not counted as cases: {rows}"
+            evidence = {"lines": [line for line, _ in asides]}
+            found.append(Problem("skipped-row", "info", message, line=asides[0][0], evidence=evidence))
         found += self._remarks
         return tuple(replace(problem, evidence={"source": self._source.name, **problem.evidence}) for problem in found)
 

@@ -31,6 +31,7 @@ class Frame:
                 message = f"expected a pandas, Polars or Arrow frame or a dict of columns, not {type(frame).__name__}"
                 raise BnlangError(message) from error
             pairs = list(zip(table.column_names, table.columns, strict=True))
+        self.asides: dict[int, str] = {}
         self.header = tuple(str(name) for name, _ in pairs)
         self._columns = [column for _, column in pairs]
 

@@ -26,10 +26,19 @@ def readings(text: str) -> dict[str, float]:
     return {mark: number for mark, number in found.items() if math.isfinite(number)}
 
 
+def suggested_mark(usual: str, texts: Iterable[str]) -> str:
+    """The decimal mark that a file suggests, from the one usual for its separator and its first cells; or none."""
+    found = (readings(text) for text in texts if "." in text or "," in text)
+    shown = {mark for marks in found if len(marks) == 1 for mark in marks}
+    if usual:
+        return usual if usual in shown or not shown else ""
+    return shown.pop() if len(shown) == 1 else ""
+
+
 class NumberReader:
     """Reads one column's numbers. Only texts like 1.234 and 1,234 can be read in two ways.
 
-    The column's other cells settle those, unless they contradict the mark that the kind of file suggests.
+    The column's other cells settle those, unless they contradict the mark that the file suggests, if any.
     """
 
     def __init__(self, suggested: str = ".") -> None:
@@ -45,15 +54,16 @@ class NumberReader:
         """What the text may mean: no number, one, or two."""
         found = readings(text)
         mark = self.mark or self._suggested
-        if len(found) == 2 and (mark == self._suggested if self._suggested in text else self.mark):
+        is_suggested = self._suggested and self._suggested in text
+        if len(found) == 2 and (mark == self._suggested if is_suggested else self.mark):
             return {found[mark]}
         return set(found.values())
 
     def plain(self, texts: list[str]) -> Floats:
         """Many texts at once: NaN or infinity for each that needs `read`."""
-        if self.mark == self._suggested == ",":
+        if self.mark == "," and self._suggested != ".":
             texts = ["" if "." in text else text.replace(",", ".") for text in texts]
-        elif (self.mark or self._suggested) == ",":
+        elif (self.mark or self._suggested) != ".":
             texts = ["" if "." in text else text for text in texts]
         return np.fromiter(map(_float, texts), np.float64, len(texts))
 

@@ -1,7 +1,7 @@
 """The way in: a `data` block and a net to their cases."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from bnlang.data.cases import Cases
 from bnlang.data.coding import Coder
 from bnlang.data.columns import Header
 from bnlang.data.problems import Problem, show
-from bnlang.data.spelling import squeeze
+from bnlang.data.profile import Vocabulary
+from bnlang.data.spelling import fold, squeeze
 from bnlang.data.table import TextTable
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_COLUMNS
-from bnlang.model import DataSource, Ints, Network
+from bnlang.model import DataSource, Ints, Network, Node
 from bnlang.model.names import spell
 from bnlang.progress import Progress, silent
 from bnlang.wording import listed
@@ -61,7 +62,7 @@ def frame_codes(network: Network, frame: object) -> tuple[int, dict[str, Ints]]:
 
     The net's `missing` markers apply, and its `column` lines wherever the frame has that column.
     """
-    table = open_table(DataSource("frame", ""), (), Path(), frame)
+    table = open_table(DataSource("frame", ""), {}, Path(), frame)
     header = Header(table.header)
     declared = [source for source in network.sources if isinstance(source, DataSource)]
     bindings = {each.node: each for source in reversed(declared) for each in source.columns if header.find(each.column)}
@@ -77,8 +78,7 @@ def frame_codes(network: Network, frame: object) -> tuple[int, dict[str, Ints]]:
     return (sum(map(len, batches)), dict(join(batches).columns)) if batches else (0, {})
 
 
-def open_table(source: DataSource, nodes: Iterable[str], folder: Path, frame: object = None) -> TextTable:
-    """Each kind of table has its own library, which is imported only for it."""
+def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, frame: object = None) -> TextTable:
     if frame is not None:
         from bnlang.data.frames import Frame
 
@@ -89,25 +89,39 @@ def open_table(source: DataSource, nodes: Iterable[str], folder: Path, frame: ob
             raise BnlangError("not a regular file or a folder" if path.exists() else "no such file", path=path)
     except OSError as error:
         raise BnlangError(f"cannot be read: {error.strerror}", path=path) from error
-    names = {squeeze(name) for name in (*nodes, *(binding.column for binding in source.columns))}
-    table: TextTable
-    if path.suffix.lower() in OTHER_WORKBOOKS:
-        raise BnlangError("this kind of workbook is not read: save it as .xlsx or CSV", path=path)
-    if path.suffix.lower() in WORKBOOKS:
+    try:
+        table = _open_file(path, source, _vocabulary(source, nodes))
+        if len(table.header) > MAX_COLUMNS:
+            raise BnlangError(f"more columns than the limit of {MAX_COLUMNS:,}")
+    except BnlangError as error:
+        error.path = error.path or path
+        raise
+    return table
+
+
+def _vocabulary(source: DataSource, nodes: Mapping[str, Node]) -> Vocabulary:
+    names = {*nodes, *(binding.column for binding in source.columns), *filter(None, [source.weight])}
+    values = {state for node in nodes.values() for state in node.states}
+    values |= {text for binding in source.columns for text, _ in binding.values}
+    return Vocabulary(set(map(squeeze, names)), set(map(fold, values)) - {""})
+
+
+def _open_file(path: Path, source: DataSource, vocabulary: Vocabulary) -> TextTable:
+    """Each kind of table has its own library, which is imported only for it."""
+    suffix = path.suffix.lower()
+    if suffix in OTHER_WORKBOOKS:
+        raise BnlangError("this kind of workbook is not read: save it as .xlsx or CSV")
+    if suffix in WORKBOOKS:
         from bnlang.data.workbook import Workbook
 
-        table = Workbook(path, source.sheet, names)
-    elif path.is_dir() or path.suffix.lower() in PARQUET:
+        return Workbook(path, source.sheet, vocabulary)
+    if path.is_dir() or suffix in PARQUET:
         from bnlang.data.parquet import Parquet
 
-        table = Parquet(path)
-    else:
-        from bnlang.data.delimited import Delimited
+        return Parquet(path)
+    from bnlang.data.delimited import Delimited
 
-        table = Delimited(path, source.encoding, names)
-    if len(table.header) > MAX_COLUMNS:
-        raise BnlangError(f"more columns than the limit of {MAX_COLUMNS:,}", path=path)
-    return table
+    return Delimited(path, source.encoding, vocabulary)
 
 
 def _lost_states(cases: Cases, source: DataSource, network: Network) -> Iterator[Problem]:

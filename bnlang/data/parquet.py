@@ -25,6 +25,7 @@ class Parquet:
 
     def __init__(self, path: Path) -> None:
         self.path: Path | None = path
+        self.asides: dict[int, str] = {}
         self._parts = {file: _partition(file.relative_to(path)) for file in _files(path)}
         if not self._parts:
             raise BnlangError("this folder holds no .parquet file", path=path)

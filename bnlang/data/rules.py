@@ -44,6 +44,12 @@ another name, add a line such as `column Cancer from "lung_ca"`, or let `bnlang 
 That is as it should be for identifiers, dates and notes. If one records a node, add a line such as
 `column Cancer from "lung_ca"`.
 """,
+    "skipped-row": """Some rows of a source are totals, averages or notes, and are not counted as cases.
+
+A row such as `Total,,3000` has a label where the cases have none, and is otherwise blank or numbers. A note is a line
+of prose alone in its row. Nothing is wrong, unless one of these rows is a case: then make its label a state of the
+column's node, or write `NA` in its empty cells.
+""",
     "idle-ignore": """No case has a value that `ignore ... where` names.
 
 `ignore XRay where "site" = "mobil unit"` sets nothing aside if the cells say `mobile unit`. Correct the value, or

@@ -1,6 +1,6 @@
 """What every kind of file or frame gives: a header, and its cells as text, a chunk of rows at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -65,7 +65,11 @@ class TextTable(Protocol):
     header: tuple[str, ...]
     unit: str  # what a position counts: "line" or "row"
     is_handmade: bool  # whether it may end in a row of totals
-    decimal: str  # the decimal mark that the kind of file suggests
+    decimal: str  # the decimal mark that the file suggests, if any
+
+    @property
+    def asides(self) -> Mapping[int, str]:
+        """The totals and notes that scans have passed over: the label of each, by its line."""
 
     def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
         """The rows below the header, in chunks that are not empty."""

@@ -17,9 +17,11 @@ class WeightReader:
         self._column = column
         self._numbers = NumberReader(decimal)
         self._total = 0
+        self._may_group = bool(decimal)  # else 1.250 is a count only beside plain ones
 
     def read(self, cells: Cells, lines: Ints | None) -> Ints:
         self._numbers.observe(cells.values)
+        self._may_group = self._may_group or any(map(str.isdecimal, cells.values))
         counts = np.bincount(cells.indices, minlength=len(cells.values)).tolist()
         weights = [self._weight(text) if count else 0 for text, count in zip(cells.values, counts, strict=True)]
         if min(weights) < 0:
@@ -39,8 +41,9 @@ class WeightReader:
         """Negative if the text is not a count."""
         if text.isdecimal() and len(text) < 20:
             return int(text)
-        whole = [int(number) for number in self._numbers.read(text) if number.is_integer()]
-        return whole[0] if len(whole) == 1 else -1
+        numbers = self._numbers.read(text)
+        whole = [int(number) for number in numbers if number.is_integer()]
+        return whole[0] if len(whole) == 1 and (len(numbers) == 1 or self._may_group) else -1
 
     def _fault(self, text: str) -> str:
         numbers = self._numbers.read(text)

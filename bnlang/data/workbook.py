@@ -1,116 +1,129 @@
 """A sheet of an Excel workbook."""
 
-import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from bnlang.data.layout import HEAD_ROWS, filled, find_header
+from bnlang.data.asides import Asides
+from bnlang.data.layout import HEAD_ROWS, find_header, lay_out
+from bnlang.data.numbers import readings
 from bnlang.data.problems import show
+from bnlang.data.profile import Vocabulary, filled
+from bnlang.data.sheet_xml import ADVICE, Archive
 from bnlang.data.spelling import STATE_SPELLINGS, Lexicon
 from bnlang.data.table import Chunk
 from bnlang.errors import BnlangError
-from bnlang.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
+from bnlang.limits import MAX_SHEET_CELLS
 from bnlang.wording import listed
 
 CHUNK_ROWS = 2**14
-DECLARED = rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"'
-FILLED = rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>]*><[fiv]'
-_ADVICE = "save the cases as CSV or Parquet"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, KeyError, OSError, RuntimeError, ValueError)
+
+
+class Sheet:
+    def __init__(self, book: CalamineWorkbook, archive: Archive, title: str) -> None:
+        self.pending, self.summaries = archive.inspect(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        self.rows: dict[int, list[str]] = {}  # those that are not empty, by their numbers
+        self.decimal = "."
+        self._merged = sheet.merged_cell_ranges
+        if sheet.end is None:
+            return
+        height, width = (index + 1 for index in sheet.end)
+        if height * width > MAX_SHEET_CELLS:  # cells need not say where they are
+            corner = f"row {height:,} and column {width:,}"
+            raise BnlangError(f"a sheet reaches {corner}, past the limit of {MAX_SHEET_CELLS:,} cells: {ADVICE}")
+        for number, cells in enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1):
+            if cells.count("") < width and filled(row := [*map(_text, cells)]):
+                self.rows[number] = row
+                # A number that was typed as text has the marks of whoever typed it.
+                if len(self.rows) < HEAD_ROWS and any(_reads_two_ways(cell) for cell in cells):
+                    self.decimal = ""
+        for (top, column), (bottom, _) in self._merged:
+            for number in range(top + 2, min(bottom + 1, height) + 1) if top + 1 in self.rows else ():
+                if number in self.rows:
+                    self.rows[number][column : column + 1] = self.rows[top + 1][column : column + 1]
+
+    def spread(self, first: int) -> None:
+        """From this row on, a cell that is merged across columns holds for each, unless it is a line of its own."""
+        for (top, left), (bottom, right) in self._merged:
+            for number in range(max(top + 1, first), min(bottom + 1, next(reversed(self.rows))) + 1):
+                if (row := self.rows.get(number)) and right > left and filled(row) > 1:
+                    row[left : right + 1] = row[left : left + 1] * len(row[left : right + 1])
 
 
 class Workbook:
     unit = "row"
     is_handmade = True
-    decimal = "."
 
-    def __init__(self, path: Path, sheet: str | None, names: Collection[str]) -> None:
+    def __init__(self, path: Path, title: str | None, vocabulary: Vocabulary) -> None:
         self.path: Path | None = path
         try:
-            if zipfile.is_zipfile(path):
-                _check_size(path)
-            with CalamineWorkbook.from_path(path) as book:
-                self._rows = self._choose(book, sheet, names)
-        except BnlangError as error:
-            error.path = path
-            raise
-        except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-            raise BnlangError(f"cannot be read as a workbook: {error}", path=path) from error
-        self.header = tuple(self._rows.pop(0)[1])
-
-    def _choose(self, book: CalamineWorkbook, sheet: str | None, names: Collection[str]) -> list[tuple[int, list[str]]]:
-        """The sheet's rows from its header on. If none is named, it is the only one that has the net's columns."""
-        sheets = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
-        titles = [found.name for found in sheets if found.visible == SheetVisibleEnum.Visible]
-        if sheet is not None:
-            titles = Lexicon(STATE_SPELLINGS, [(found.name, found.name) for found in sheets]).find(sheet)
-            if not titles:
-                known = listed([show(found.name) for found in sheets])
-                raise BnlangError(f"there is no sheet {show(sheet)}; the sheets are {known}", path=self.path)
-        tables, scores = {}, {}
-        for title in titles:
-            if rows := _rows(book, title):
-                start, found = find_header([row for _, row in rows[:HEAD_ROWS]], names)
-                tables[title], scores[title] = rows[start:], (found, min(filled(rows[start][1]), 2))
-        if not tables:
-            raise BnlangError("the sheet is empty", path=self.path)
-        best = [title for title, score in scores.items() if score == max(scores.values())]
-        if len(best) > 1:
-            choices = " or ".join(f"`sheet {show(title)}`" for title in best[:10])
-            raise BnlangError(f"several sheets could hold the cases: choose with {choices}", path=self.path)
-        return tables[best[0]]
+            with zipfile.ZipFile(path) as packed:
+                archive = Archive(packed)
+                with CalamineWorkbook.from_path(path) as book:
+                    sheet, at = _choose(book, archive, title, vocabulary)
+        except (CalamineError, *_DAMAGE) as error:
+            raise BnlangError(f"cannot be read as a workbook: {error}") from error
+        numbers, rows = list(sheet.rows), list(sheet.rows.values())
+        layout = lay_out(rows[: at + HEAD_ROWS], numbers, at, vocabulary)
+        self.header, self.decimal = tuple(layout.header), sheet.decimal
+        first = numbers[layout.start] if layout.start < at else numbers[layout.start - 1] + 1
+        sheet.spread(first)
+        asides = Asides(layout, numbers[at], vocabulary)
+        self.asides = asides.found
+        width = max(index for index, name in enumerate(self.header, 1) if name.strip() or index == 1)
+        self._rows = []
+        for number, row in zip(numbers[layout.start :], rows[layout.start :], strict=True):
+            if number in sheet.summaries:
+                self.asides[number] = next(filter(str.strip, row))
+            elif filled(row[:width]) and not asides.takes(row, number):
+                self._rows.append((number, row))
+        passed = {*self.asides, *sheet.summaries}
+        self._pending = [(number, index) for number, index in sheet.pending if number >= first and number not in passed]
 
     def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
+        wanted = set(columns)
+        for number, index in self._pending:
+            if index in wanted:
+                message = f"column {show(self.header[index])} has a formula whose value is not stored"
+                advice = "open the workbook in a spreadsheet program and save it, which computes the values"
+                raise BnlangError(f"{message}: {advice}", path=self.path, line=number)
         for start in range(0, len(self._rows), CHUNK_ROWS):
             numbers, rows = zip(*self._rows[start : start + CHUNK_ROWS], strict=True)
             yield Chunk.of_rows(rows, list(numbers), columns, start / len(self._rows))
 
 
-def _check_size(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-            raise BnlangError(f"unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 20} MiB: {_ADVICE}")
-        # A sheet is loaded as a full rectangle, so one stray cell far away would exhaust the memory.
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                head = member.read(4096)
-                # The declared extent takes in cells that only have a format, and those cost nothing.
-                if _extent(DECLARED, head)[0] > MAX_SHEET_CELLS:
-                    cells, corner = _extent(FILLED, head + member.read())
-                    if cells > MAX_SHEET_CELLS:
-                        raise _too_far(f"cell {corner}")
+def _choose(book: CalamineWorkbook, archive: Archive, name: str | None, vocabulary: Vocabulary) -> tuple[Sheet, int]:
+    """The sheet, and the index of its header. If none is named, it is the only one that has the net's columns."""
+    sheets = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
+    titles = [found.name for found in sheets if found.visible == SheetVisibleEnum.Visible]
+    if name is not None:
+        titles = Lexicon(STATE_SPELLINGS, [(found.name, found.name) for found in sheets]).find(name)
+        if not titles:
+            known = listed([show(found.name) for found in sheets])
+            raise BnlangError(f"there is no sheet {show(name)}; the sheets are {known}")
+    tables, scores = {}, {}
+    for title in titles:
+        sheet = Sheet(book, archive, title)
+        if head := list(sheet.rows.values())[:HEAD_ROWS]:
+            at, found = find_header(head, vocabulary)
+            tables[title], scores[title] = (sheet, at), (found, min(filled(head[at]), 2))
+    if not tables:
+        raise BnlangError("the sheet is empty")
+    best = [title for title, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        choices = " or ".join(f"`sheet {show(title)}`" for title in best[:10])
+        raise BnlangError(f"several sheets could hold the cases: choose with {choices}")
+    return tables[best[0]]
 
 
-def _too_far(corner: str) -> BnlangError:
-    return BnlangError(f"a sheet reaches {corner}, past the limit of {MAX_SHEET_CELLS:,} cells: {_ADVICE}")
-
-
-def _extent(pattern: bytes, xml: bytes) -> tuple[int, str]:
-    """The size and the far corner of the rectangle that holds the cells which the pattern finds."""
-    width, letters, height = 0, b"", 0
-    for cell in re.finditer(pattern, xml):
-        column = sum((letter - 64) * 26**place for place, letter in enumerate(cell[1][::-1]))
-        (width, letters), height = max((width, letters), (column, cell[1])), max(height, int(cell[2]))
-    return width * height, f"{letters.decode()}{height}"
-
-
-def _rows(book: CalamineWorkbook, title: str) -> list[tuple[int, list[str]]]:
-    """The rows that are not empty, with their numbers."""
-    sheet = book.get_sheet_by_name(title, load_merged_cells=True)
-    if sheet.end is None:
-        return []
-    height, width = (index + 1 for index in sheet.end)
-    if height * width > MAX_SHEET_CELLS:
-        raise _too_far(f"row {height:,} and column {width:,}")
-    rows = [[*map(_text, row)] for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
-        # A cell that is merged down a column holds for each of its rows.
-        for row in rows[top + 1 : bottom + 1]:
-            row[column : column + 1] = rows[top][column : column + 1]
-    return [(number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row))]
+def _reads_two_ways(cell: object) -> bool:
+    return isinstance(cell, str) and "." in cell and len(set(readings(cell).values())) > 1
 
 
 def _text(cell: object) -> str:

@@ -24,7 +24,7 @@ def draft(
     source: DataSource, folder: Path, *, bins: int = 3, learn: bool = False, progress: Progress = silent
 ) -> tuple[Network, list[str]]:
     """The net, and a note on each column that it leaves out or that needs a look."""
-    table = open_table(source, [source.weight] if source.weight else [], folder)
+    table = open_table(source, {}, folder)
     header = Header(table.header)
     weight = None if source.weight is None else header.require(source.weight, "the `weight`")
     nodes, notes = {}, []

@@ -155,14 +155,13 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded(tmp_path):
     assert codes(opened(path)) == EXPECTED
     book["2024"]["XFD4000"] = "oops"
     book.save(path := tmp_path / "cases.xlsx")
-    with pytest.raises(BnlangError, match="reaches cell XFD4000"):
+    with pytest.raises(BnlangError, match=r"reaches cell .2024!XFD4000"):
         opened(path)
 
 
-def test_a_sheet_that_declares_no_size_is_still_held_to_the_limit(tmp_path, monkeypatch):
+def test_a_loaded_sheet_is_held_to_the_limit_too(tmp_path, monkeypatch):
     workbook("2024").save(path := tmp_path / "cases.xlsx")
     monkeypatch.setattr("bnlang.data.workbook.MAX_SHEET_CELLS", 10)
-    monkeypatch.setattr("bnlang.data.workbook.DECLARED", b"no such tag")
     with pytest.raises(BnlangError, match=r"cases\.xlsx: a sheet reaches row 6 and column"):
         opened(path)
 
