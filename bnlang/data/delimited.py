@@ -258,11 +258,12 @@ class Delimited:
 
     def _may_hold_asides(self, content: bytes, is_end: np.ndarray, rows: Ints) -> bool:
         """Whether one of these lines has a word that could be in a label, or has one cell that could be a note."""
-        ends = np.concatenate(([-1], np.flatnonzero(is_end), [len(content)]))
-        spans = zip((ends[rows] + 1).tolist(), ends[rows + 1].tolist(), strict=True)
-        text = b"\n".join([content[start:end] for start, end in spans]).lower()
+        starts = np.concatenate(([0], np.flatnonzero(is_end) + 1, [len(content)]))
+        lengths = starts[rows + 1] - starts[rows]
+        places = np.repeat(starts[rows + 1] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+        text = np.frombuffer(content, np.uint8)[places].tobytes().lower().replace(b"\r", b"\n")
         mark = re.escape(self._separator).encode()
-        alone = rb'\n%b*+(?:"[^"\n]*+"|(?=[^\n%b]*[ *#(:\x80-\xff])[^\n%b]++)[%b"\s]*?\n' % ((mark,) * 4)
+        alone = rb'\n%b*+(?:"[^"\n]*+"|[^\n%b *#(\x80-\xff]*+[^\n%b]++)[%b" \t]*+\n' % ((mark,) * 4)
         return any(stem in text for stem in LABEL_STEMS) or bool(re.search(alone, b"\n%b\n" % text))
 
     def _empty_rows(self, content: bytes, cells: dict[int, Cells], lines: int) -> list[int]:

@@ -103,9 +103,9 @@ def _is_upper_heading(row: Row, header: Row, vocabulary: Vocabulary) -> bool:
 
 def _is_lower_heading(row: Row, header: Row, below: Sequence[Row], vocabulary: Vocabulary) -> bool:
     pairs = [(cell, name) for cell, name in zip(row, header, strict=False) if cell.strip(_BLANK)]
-    if not pairs or any(
-        fold(cell) in vocabulary.values or not (has_words(cell) or _UNIT.fullmatch(cell)) for cell, _ in pairs
-    ):
+    if not pairs:  # a rule, or dashes for units
+        return not any(fold(cell) in vocabulary.values for cell in row)
+    if any(fold(cell) in vocabulary.values or not (has_words(cell) or _UNIT.fullmatch(cell)) for cell, _ in pairs):
         return False
     is_spanned = filled(row) < len(header) and any(not name.strip() for _, name in pairs)
     is_named = _names(row, vocabulary) or any(cell == name for cell, name in pairs)

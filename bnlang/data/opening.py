@@ -13,6 +13,7 @@ from bnlang.data.problems import Problem, show
 from bnlang.data.profile import Vocabulary
 from bnlang.data.spelling import fold, squeeze
 from bnlang.data.table import TextTable
+from bnlang.diagnostics import Severity
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_COLUMNS
 from bnlang.model import DataSource, Ints, Network, Node
@@ -22,6 +23,8 @@ from bnlang.wording import listed
 
 PARQUET = (".parquet", ".parq", ".pq")
 PANDAS_MARKERS = frozenset(("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"))
+TICKS = frozenset(("yes", "y", "true", "1", "present", "x"))
+LEAST_TICKS = 10  # with fewer cases, or gaps, a column may show one state by chance
 WORKBOOKS = (".xlsx", ".xlsm")
 OTHER_WORKBOOKS = (".xlsb", ".xls", ".ods")  # their sheets cannot be sized before calamine fills memory with them
 
@@ -103,6 +106,7 @@ def _vocabulary(source: DataSource, nodes: Mapping[str, Node]) -> Vocabulary:
     names = {*nodes, *(binding.column for binding in source.columns), *filter(None, [source.weight])}
     values = {state for node in nodes.values() for state in node.states}
     values |= {text for binding in source.columns for text, _ in binding.values}
+    values |= {*source.missing, *(text for _, text in source.missing_in)}
     return Vocabulary(set(map(squeeze, names)), set(map(fold, values)) - {""})
 
 
@@ -145,10 +149,20 @@ def _ticked(cases: Cases, source: DataSource, network: Network, doubtful: set[st
         for code, state in enumerate(network[node].states)
         if cases.where({node: code}) is None
     ]
-    if unseen:
-        node, state = unseen[0]
-        named = listed((f"`{spell(node)} = {spell(state)}`" for node, state in unseen), word="or")
-        message = f"no case has {named}, and empty cells count as not recorded"
-        advice = f'if an empty cell means that state, say so: column {spell(node)} {{ {spell(state)}: "" }}'
-        evidence = {"source": source.name, "nodes": [{"node": node, "state": state} for node, state in unseen]}
-        yield Problem("one-value", "info", message, node, cases.columns[node], None, evidence, advice)
+    declared = {node for node, _ in unseen if "" in (*source.missing, *dict(source.values_of(node)))}
+    ticked = {
+        node
+        for node, state in unseen
+        if LEAST_TICKS <= cases.missing[node] <= cases.total - LEAST_TICKS
+        and any(fold(other) in TICKS for other in network[node].states if other != state)
+    }
+    for is_ticked in (True, False):
+        if found := [(node, state) for node, state in unseen if node not in declared and (node in ticked) == is_ticked]:
+            node, state = found[0]
+            named = listed((f"`{spell(node)} = {spell(state)}`" for node, state in found), word="or")
+            message = f"no case has {named}, and empty cells count as not recorded"
+            advice = f'if an empty cell means that state, say so: column {spell(node)} {{ {spell(state)}: "" }}'
+            advice += f'; if it does not: missing "" in {spell(node)}'
+            evidence = {"source": source.name, "nodes": [{"node": node, "state": state} for node, state in found]}
+            severity: Severity = "error" if is_ticked else "info"
+            yield Problem("one-value", severity, message, node, cases.columns[node], None, evidence, advice)

@@ -67,7 +67,8 @@ ticked for one state and left empty for the other, map the empty cell:
       }
     }
 
-If the other state is merely rare, nothing is wrong.
+If the other state is merely rare, write `missing "" in Trip`. Until you say which, it is an error if the state that is
+shown is `yes`, `true` or the like, with ten or more such cases and as many gaps.
 """,
     "lost-state": """A frame never shows a state whose name pandas reads as missing, and has missing cells instead.
 

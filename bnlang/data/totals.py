@@ -114,7 +114,7 @@ def _sum_up(own: np.ndarray, groups: Ints, weights: Floats) -> np.ndarray:
     """Which of the `own` rows hold the sum of the other rows of their group, if nearly all groups have one."""
     whole, part = np.bincount(groups, weights)[groups], np.bincount(groups, weights * own)[groups]
     # One total; subtotals by a column that is not read; or those with their grand total.
-    totals = own & (weights > 0) & ((2 * weights == whole) | (2 * part == whole) | (3 * part == 2 * whole))
+    totals: np.ndarray = own & (weights > 0) & ((2 * weights == whole) | (2 * part == whole) | (3 * part == 2 * whole))
     summed = np.isin(groups, groups[totals])
     is_pattern = weights[summed].sum() >= 0.9 * weights.sum() and np.count_nonzero(summed) > 2 * np.count_nonzero(
         totals

@@ -37,7 +37,8 @@ class Sheet:
         if height * width > MAX_SHEET_CELLS:  # cells need not say where they are
             corner = f"row {height:,} and column {width:,}"
             raise BnlangError(f"a sheet reaches {corner}, past the limit of {MAX_SHEET_CELLS:,} cells: {ADVICE}")
-        for number, cells in enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1):
+        rows: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        for number, cells in enumerate(rows, 1):
             if cells.count("") < width and filled(row := [*map(_text, cells)]):
                 self.rows[number] = row
                 # A number that was typed as text has the marks of whoever typed it.

@@ -238,6 +238,7 @@ def test_init_makes_no_state_of_a_total(tmp_path):
         [["id", "Smoker", "Cough", "Age", "note"], ["", "", "", "(years)", ""]],
         [["id", "Smoker", "Cough", "Age", "note"], ["id", "Smoker", "Cough", "years", "note"]],
         [HEADER, ["-", "-", "-", "years", "-"]],
+        [HEADER, ["---"] * 5],
         [["Patient", "", "Findings", "", ""], HEADER],
     ],
 )
@@ -324,3 +325,10 @@ def test_grouped_weights_between_tabs(tmp_path):
     assert read(tmp_path, "Smoker\tn\nyes\t980\nno\t1.250\n", NET, weight="n").total == 2230
     with pytest.raises(BnlangError, match="ambiguous"):
         read(tmp_path, "Smoker\tn\nyes\t1.125\nno\t1.250\n", NET, weight="n")
+
+
+def test_a_ticked_column_must_say_what_empty_means(tmp_path):
+    text = "id,Smoker\n" + "1,yes\n2,\n" * 10
+    assert [problem.rule for problem in errors(read(tmp_path, text, NET))] == ["one-value"]
+    assert not errors(read(tmp_path, text.replace("yes", "no"), NET))
+    assert not errors(read(tmp_path, text, NET, missing_in=(("Smoker", ""),)))
