@@ -21,8 +21,9 @@ from bnlang.sources.fitting import fit_rows
 from bnlang.sources.memo import remembered
 from bnlang.stats.rows import normalised, xlogy
 from bnlang.stats.tails import log_chi2_tail
+from bnlang.stats.thresholds import DECISIVE, ZERO_FLOOR
 
-_FEWEST_PARENTS = 5
+_FEWEST_PARENTS = 5  # from which strata are too thin for the test of one more
 
 
 def disputes(copy: WorkingCopy, links: Iterable[Dispute]) -> Iterator[Dispute]:
@@ -36,7 +37,7 @@ def disputes(copy: WorkingCopy, links: Iterable[Dispute]) -> Iterator[Dispute]:
             continue
         ratio, shift = _gains(source, node, cause)
         df = (len(network[cause].states) - 1) * (len(node.states) - 1)
-        if -(log_p := float(log_chi2_tail(2 * ratio, df))) > link.gain - missing_link.CLOSE:
+        if -(log_p := float(log_chi2_tail(2 * ratio, df))) > link.gain - DECISIVE:
             resolve = partial(_resolve, name=name, cause=cause, test=LinkEvidence(g=2 * ratio, df=df, log_p=log_p))
             yield Dispute(link.rule, (cause, name), shift - log_p, node.family, resolve)
 
@@ -51,7 +52,7 @@ def _gains(source: CaseSource, node: Node, cause: str) -> tuple[float, float]:
     leaky = fit_rows(stated, own, counts, (stated.patterns == ANY).all(1))
     wider = with_cause(source, node, cause).distribution
     thetas = stated.probabilities(own), leaky.probabilities(own), wider.probabilities(configs)
-    before, between, after = (float(xlogy(counts, np.maximum(theta, 1e-6)).sum()) for theta in thetas)
+    before, between, after = (float(xlogy(counts, np.maximum(theta, ZERO_FLOOR)).sum()) for theta in thetas)
     return max(after - between, 0.0), max(between - before - math.log(counts.sum()) / 2, 0.0)
 
 

@@ -13,8 +13,7 @@ from bnlang.sources.fitting import config_weights
 from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, claim_test
 from bnlang.stats.rows import best_fit, bic_penalty, distinct, half_deviance, log_marginal, normalised, pooled, xlogy
-
-SUPPORT = math.log(0.01)
+from bnlang.stats.thresholds import EXACT_ESS, SUPPORT
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Claim:
     def log_p(self) -> float:
         """Of the table, against the view that the parent makes no difference."""
         configs, counts, table = self.strata.configs, self.strata.counts, self.node.distribution
-        if np.isinf(self.ess).all():
+        if (self.ess > EXACT_ESS).all():
             return claim_test(counts, self.theta, self.merged[self.strata.stratum])
         # A likelihood ratio exceeds 1/p with a chance of at most p, whatever its distribution.
         if table.rows_combine:

@@ -13,9 +13,8 @@ from bnlang.scoring.answers import AGREEMENT, compare
 from bnlang.scoring.witness import witness
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.source import Source
-from bnlang.stats.rows import FIRMEST_ESS, normalised, xlogy
-
-_DECISIVE = 3.0  # a log-likelihood ratio: odds of 20 to 1
+from bnlang.stats.rows import normalised, xlogy
+from bnlang.stats.thresholds import DECISIVE, FIRMEST_ESS, ZERO_FLOOR
 
 
 def corroborated(network: Network, findings: Sequence[Finding], sources: Iterable[Source]) -> list[Finding]:
@@ -55,12 +54,11 @@ def _side(network: Network, finding: Finding, other: Source, findings: Sequence[
 
 
 def _by_ratio(ratio: float) -> Side:
-    return "source" if ratio > _DECISIVE else "expert" if ratio < -_DECISIVE else "undecided"
+    return "source" if ratio > DECISIVE else "expert" if ratio < -DECISIVE else "undecided"
 
 
 def _ratio(counts: Floats, first: Floats, second: Floats) -> float:
-    """A stated 0 is floored, so that one stray case does not outweigh all the rest."""
-    return float((xlogy(counts, np.maximum(first, 1e-6)) - xlogy(counts, np.maximum(second, 1e-6))).sum())
+    return float((xlogy(counts, np.maximum(first, ZERO_FLOOR)) - xlogy(counts, np.maximum(second, ZERO_FLOOR))).sum())
 
 
 def _table_ratio(network: Network, finding: Finding, other: Source) -> float:
@@ -84,7 +82,7 @@ def _link_ratio(network: Network, finding: Finding, other: Source) -> float:
     sizes = np.minimum(said.distribution.ess, FIRMEST_ESS).reshape(*table.shape[:-1], 1)
     counts = sizes * said.distribution.dense
     flat, mean = (normalised(each.sum(axis, keepdims=True)) for each in (counts, sizes * table))
-    ratio = _ratio(counts, normalised(flat * table / np.maximum(mean, 1e-6)), flat)
+    ratio = _ratio(counts, normalised(flat * table / np.maximum(mean, ZERO_FLOOR)), flat)
     return ratio if is_missing else -ratio
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.claims import SUPPORT, claim
+from bnlang.audit.claims import claim
 from bnlang.audit.rules import missing_link
 from bnlang.audit.rules.idle_link import idle_parents
 from bnlang.audit.working import Levels, WorkingCopy
@@ -18,6 +18,7 @@ from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest
 from bnlang.stats.rows import distinct
+from bnlang.stats.thresholds import SUPPORT
 
 Verdict = Literal["supported", "disputed", "too little data", "idle", "suggested", "not suggested", "untested"]
 

@@ -11,8 +11,8 @@ from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import config_weights, fit_rows, with_parents
 from bnlang.sources.memo import remembered
 from bnlang.stats.rows import cell_tests, normalised, pooled
+from bnlang.stats.thresholds import SUPPORT
 
-_DOUBT = math.log(0.01)
 _MOST_ROWS = 256  # a noisy-max node that would need more stays noisy-max
 
 
@@ -62,7 +62,7 @@ def _taken(source: CaseSource, node: Node, at_least_one: bool = False) -> Node:
     by_row = table.row_counts(configs, counts)
     seen = by_row.sum(1) > 0
     doubted = np.zeros(len(by_row), bool)
-    doubted[seen] = cell_tests(by_row[seen], table.rows[seen], np.full(seen.sum(), np.inf), 0.0).min(1) <= _DOUBT
+    doubted[seen] = cell_tests(by_row[seen], table.rows[seen], np.full(seen.sum(), np.inf), 0.0).min(1) <= SUPPORT
     if at_least_one and not doubted.any():
         doubted |= seen
     return replace(node, distribution=fit_rows(table, configs, counts, doubted))

@@ -10,6 +10,7 @@ from bnlang.model import Distribution, Floats, Ints, Table
 from bnlang.model.tables import fits_table
 from bnlang.sources.fitting import fit_rows
 from bnlang.stats.rows import bic_penalty, cell_tests, half_deviance, normalised, pooled
+from bnlang.stats.thresholds import DECISIVE
 
 _MOST_TRIED = 4  # noisy-max causes refitted in each step
 
@@ -115,7 +116,7 @@ def _revise_causes(
             row: fit_rows(causes, configs, counts, np.isin(range(len(surprise)), [*freed, row])) for row in suspects
         }
         best = min(fits, key=lambda row: loss(fits[row]), default=None)
-        if best is None or (freed and loss(revised) - loss(fits[best]) < 3):
+        if best is None or (freed and loss(revised) - loss(fits[best]) < DECISIVE):
             if fits_table(causes.parent_shape, counts.shape[1]):  # the causes are not independent after all
                 table = Table.from_dense(causes.dense, float(causes.ess.min()))
                 revised = _revise_table(table, examine(table, configs, counts, tolerance), log_level, tolerance)

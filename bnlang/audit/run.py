@@ -35,8 +35,9 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
     # A net without sources should not wait for these imports.
     from bnlang.audit.rules import disputed_group
     from bnlang.audit.search import search
-    from bnlang.audit.working import QUERY_SHARE, WorkingCopy
+    from bnlang.audit.working import WorkingCopy
     from bnlang.sources.cases import CaseSource
+    from bnlang.stats.thresholds import QUERY_SHARE
 
     if isinstance(source, CaseSource):
         source.memo.next_round()

@@ -9,6 +9,7 @@ from bnlang.audit.rules import disputed_group, disputed_node, disputed_table, mi
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Place
 from bnlang.model.names import spell, spell_link
+from bnlang.stats.thresholds import DECISIVE
 from bnlang.wording import listed
 
 MOST_FINDINGS = 100
@@ -78,7 +79,7 @@ def _best(copy: WorkingCopy, disputes: list[Dispute]) -> Dispute:
 
 
 def _with_explained(finding: Finding, explained: list[Dispute]) -> Finding:
-    close = [dispute for dispute in explained if dispute.gain >= finding.gain - missing_link.CLOSE]
+    close = [dispute for dispute in explained if dispute.gain >= finding.gain - DECISIVE]
     rest = explained[len(close) :]
     notes = [f"the data fit about as well with {listed(map(_name, close))}"] if close else []
     message = finding.message

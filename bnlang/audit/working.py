@@ -13,9 +13,8 @@ from bnlang.audit.finding import Finding
 from bnlang.model import Network, Node
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
+from bnlang.stats.thresholds import MISSING_SHARE, SUPERFLUOUS_SHARE, TABLE_SHARE
 
-# How a source's share of alpha is divided. Node findings replace others, so they need none.
-MISSING_SHARE, SUPERFLUOUS_SHARE, TABLE_SHARE, QUERY_SHARE = 0.40, 0.16, 0.28, 0.16
 _FEW_COMPLETE = 0.1  # below this share of complete cases, a family is worth the price of inference
 
 

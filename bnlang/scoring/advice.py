@@ -16,12 +16,13 @@ from bnlang.scoring.estimate import derivatives, engine_of, estimate, probabilit
 from bnlang.scoring.expansion import declared, weights_of
 from bnlang.scoring.witness import witness
 from bnlang.sources.source import Source
+from bnlang.stats.thresholds import Z_95
 
 RAREST = 1e-3  # nobody can be asked to find cases that are rarer
 _CANDIDATES = 40  # kinds of case that are weighed
 _PAIRED = 12
 _STEPS = 50  # in which a budget is spent
-_WIDTH = 2 * 1.959964  # of a 95% interval, in standard deviations
+_WIDTH = 2 * Z_95  # of a 95% interval, in standard deviations
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from bnlang.scoring.answers import SourceAnswer, compare
 from bnlang.scoring.expansion import BLOCK_LIMIT, Asked, expand_block, weights_of
 from bnlang.scoring.witness import witness
 from bnlang.sources.source import Source
-
-_Z = 1.959964  # of a 95% interval
+from bnlang.stats.thresholds import Z_95
 
 
 @dataclass(frozen=True)
@@ -73,4 +72,4 @@ def _error(listed: list[Asked], gaps: Mapping[Query, tuple[float, float]]) -> Er
             ]
             mean, square = (sum(share * residual**power for share, residual in parts) for power in (1, 2))
             sampling += (asked.weight / total) ** 2 * max(square - mean**2, 0.0) / (asked.expansion.draws - 1)
-    return Error(value, _Z**2 * spread, math.sqrt(sampling), total)
+    return Error(value, Z_95**2 * spread, math.sqrt(sampling), total)

@@ -11,6 +11,7 @@ from bnlang.model import Distribution, Floats, Ints, Node, Table
 from bnlang.model.tables import configurations
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
+from bnlang.stats.thresholds import START_SMOOTHING
 
 
 class Shapes(Protocol):
@@ -26,7 +27,7 @@ def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: ND
         learned = np.where(free[:, None], normalised(current.row_counts(configs, counts) + prior), distribution.rows)
         return float(xlogy(counts, current.probabilities(configs)).sum() + xlogy(prior, tables[0]).sum()), [learned]
 
-    start = [np.where(free[:, None], normalised(distribution.rows + 0.01), distribution.rows)]
+    start = [np.where(free[:, None], normalised(distribution.rows + START_SMOOTHING), distribution.rows)]
     if distribution.rows_combine:
         start = maximise(step, start, rounds=40, precision=1e-3)[1]
     return replace(distribution, rows=step(start)[1][0])

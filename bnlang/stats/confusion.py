@@ -12,7 +12,6 @@ from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import bic_penalty, normalised, pooled
 
 Kind = Literal["faithful", "relabelled", "noisy", "unrelated", "confused"]
-DOUBT = 4.0  # in log-likelihood: where a table or a link explains as much, the narrower finding is the better one
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,10 @@ class Confusion:
 
 
 def fit_confusion(truth: Floats, recorded: Ints, weights: Floats, worth: float = 0.0) -> Confusion:
-    """`truth` is P(true state | the rest of each case). Simple matrices are tried only if one can gain `worth`."""
+    """`truth` is (cases, states): P(true state | the rest of the case). The fit is by EM (Dawid and Skene, 1979).
+
+    Simpler matrices compete by BIC, and are tried only if the free one gains `worth`.
+    """
     states, total = truth.shape[1], float(weights.sum())
     same = np.arange(states)
     baseline = float(weights @ np.log(truth[np.arange(len(truth)), recorded]))

@@ -44,6 +44,8 @@ def screen(counts: Ints | Floats, offsets: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class GTest:
+    """The likelihood-ratio test of conditional independence: G = 2 Σ O ln(O / E) (Agresti, 2013, §3.2)."""
+
     table: Floats
 
     @cached_property
@@ -107,7 +109,7 @@ def _pieces(margins: Ints, dense: int) -> Terms:
 
 
 def claim_test(counts: Floats, theta: Floats, merged: Floats) -> float:
-    """ln p of exact rows `theta`, against the view that the cases follow `merged`, where a parent is averaged out."""
+    """ln p of the Neyman–Pearson test of exact rows `theta` against `merged`. All three are (rows, states)."""
     score = np.log((merged + 1e-4) / (theta + 1e-4))
     possible = theta > 0
     terms = Terms(score[possible], np.log(theta[possible]), possible.sum(1), counts.sum(1))

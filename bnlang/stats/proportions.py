@@ -4,12 +4,12 @@ import math
 
 
 def equivalent_size(probability: float, spread: float) -> float:
-    """The cases behind a Beta distribution of this mean and variance."""
+    """p(1 − p) / variance − 1: the a + b of a Beta distribution, by the method of moments."""
     return max(probability * (1 - probability) / spread - 1, 0.0) if spread > 1e-24 else math.inf
 
 
 def divergence(first: float, second: float) -> float:
-    """KL between two coins."""
+    """KL(Bernoulli(first) ‖ Bernoulli(second))."""
     total = 0.0
     for own, other in ((first, second), (1 - first, 1 - second)):
         if own > 1e-15:

@@ -1,4 +1,4 @@
-"""Rows of counts, held against rows of probabilities. The last axis is always the node's states."""
+"""Rows of counts, held against rows of probabilities. Both are (rows, states), and `ess` is (rows,)."""
 
 import math
 from typing import Any
@@ -10,10 +10,7 @@ from bnlang.model import Floats, Ints
 from bnlang.model.ranks import rank
 from bnlang.model.tables import pooled as pooled
 from bnlang.stats.tails import log_count_tail, log_gamma
-
-# When repairs are compared, even an exact row moves as if it were worth this many cases. Rounding then earns a
-# repair nothing, and a case that a stated 0 forbids costs a finite amount.
-FIRMEST_ESS = 1e4
+from bnlang.stats.thresholds import EXACT_ESS, FIRMEST_ESS
 
 
 def xlogy(x: ArrayLike, y: ArrayLike) -> Floats:
@@ -33,39 +30,39 @@ def distinct(rows: Ints) -> tuple[Ints, Ints]:
 
 
 def equivalence_margin(theta: Floats, tolerance: float) -> Floats:
-    """How far each number may be off unremarked. It shrinks near 0 and 1, so that underrated rare events show."""
+    """min(tolerance, θ/2, (1 − θ)/2). It shrinks near 0 and 1, so that underrated rare events show."""
     return np.minimum(tolerance, np.minimum(theta, 1 - theta) / 2)
 
 
 def posterior_mean(counts: Floats, theta: Floats, ess: Floats) -> Floats:
-    """The rows after learning from the counts."""
+    """(counts + ess·θ) / (n + ess): the mean of each row's Dirichlet posterior."""
     return normalised(counts + np.minimum(ess, FIRMEST_ESS)[..., None] * theta)
 
 
 def prior_divergence(theta: Floats, posterior: Floats, ess: Floats) -> Floats:
-    """The log-likelihood that each row's own pseudo-counts lose at its posterior mean."""
+    """ess·KL(θ ‖ posterior) for each row: the log-likelihood that its pseudo-counts lose when it moves."""
     return np.asarray(np.minimum(ess, FIRMEST_ESS) * (xlogy(theta, theta) - xlogy(theta, posterior)).sum(-1))
 
 
 def best_fit(counts: Floats) -> Floats:
-    """Each row's log-likelihood under its own frequencies."""
+    """The saturated log-likelihood of each row: Σ n ln(n / Σn)."""
     return np.asarray(xlogy(counts, normalised(counts)).sum(-1))
 
 
 def half_deviance(counts: Floats, theta: Floats, ess: Floats) -> Floats:
-    """The log-likelihood that each row gains by being set free."""
+    """For each row: the saturated log-likelihood, less that of its counts and pseudo-counts at the posterior mean."""
     posterior = posterior_mean(counts, theta, ess)
     return np.asarray(best_fit(counts) - xlogy(counts, posterior).sum(-1) + prior_divergence(theta, posterior, ess))
 
 
 def bic_penalty(size: ArrayLike, numbers: ArrayLike) -> Floats:
-    """The description length of free numbers that are fitted to `size` cases."""
+    """k/2 · ln(1 + n), for k free numbers fitted to n cases (Schwarz, 1978)."""
     return np.asarray(np.multiply(numbers, np.log1p(size)) / 2)
 
 
 def log_marginal(counts: Floats, theta: Floats, ess: Floats) -> float:
-    """ln P(the cases), when each row is drawn from its Dirichlet, or is exact."""
-    exact = ess > 1e9
+    """The Dirichlet-multinomial marginal likelihood of a sequence of cases (Heckerman, Geiger and Chickering, 1995)."""
+    exact = ess > EXACT_ESS
     prior = np.maximum(theta[~exact] * ess[~exact, None], 1e-300)
     cells = log_gamma(prior + counts[~exact]) - log_gamma(prior)
     totals = log_gamma(ess[~exact] + counts[~exact].sum(-1)) - log_gamma(ess[~exact])
@@ -73,7 +70,7 @@ def log_marginal(counts: Floats, theta: Floats, ess: Floats) -> float:
 
 
 def cell_tests(counts: Floats, theta: Floats, ess: Floats, tolerance: float) -> Floats:
-    """ln p of each cell against the interval that the tolerance allows; 0 where it is plainly unremarkable."""
+    """ln p of each cell's two-sided (beta-)binomial test against θ ± its margin; 0 within two standard deviations."""
     size = counts.sum(-1, keepdims=True)
     above = counts > size * theta
     # A count that is too low is the other states' count being too high.

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnlang.model import Floats
+from bnlang.stats.thresholds import EXACT_ESS, Z_95
 
 _erfc = np.frompyfunc(math.erfc, 1, 1)
 _lgamma = np.frompyfunc(math.lgamma, 1, 1)
@@ -28,7 +29,7 @@ def log_normal_tail(z: ArrayLike) -> Floats:
 
 
 def log_chi2_tail(statistic: ArrayLike, df: ArrayLike) -> Floats:
-    """ln P(χ² ≥ statistic) by the saddlepoint formula; 0 at or below the mean, and without degrees of freedom."""
+    """ln P(χ² ≥ statistic) by Barndorff-Nielsen's r*; 0 at or below the mean, and without degrees of freedom."""
     x, k = np.broadcast_arrays(np.asarray(statistic, float), np.asarray(df, float))
     upper = (k > 0) & (x > k + 0.1 * np.sqrt(2 * k))
     x, k = x[upper], k[upper]
@@ -42,7 +43,7 @@ def log_count_tail(x: int, n: int, p: float, ess: float = math.inf) -> float:
     """ln P(X ≥ x), for x above the mean of Binomial(n, p), or of the beta-binomial with this equivalent sample size."""
     if p <= 0:
         return -math.inf
-    is_binomial = ess > 1e9
+    is_binomial = ess > EXACT_ESS
     # Cases past this add almost nothing to the evidence, and would make the sum long.
     enough = 10**9 if is_binomial else int(min(max(1e5, 100 * ess), 1e9))
     if n > enough:
@@ -65,7 +66,7 @@ def _log_beta(a: float, b: float) -> float:
 
 
 def noncentrality_needed(df: int) -> float:
-    """About the non-centrality at which a χ² test at level 0.01 has 80% power."""
+    """About the non-centrality at which a χ² test at `AUXILIARY_LEVEL` has 80% power: z = 2.3263 and 0.8416."""
     critical = df * (1 - 2 / (9 * df) + 2.3263 * math.sqrt(2 / (9 * df))) ** 3  # Wilson and Hilferty
     needed = critical
     for _ in range(20):  # the root of a non-central χ² is close to normal
@@ -75,8 +76,8 @@ def noncentrality_needed(df: int) -> float:
 
 
 def wilson_interval(share: Floats, size: Floats) -> tuple[Floats, Floats]:
-    """The 95% interval of a share of `size` cases; 0 to 1 when there are none."""
-    z2 = 1.959964**2
+    """Wilson's (1927) 95% score interval of a share of `size` cases; 0 to 1 when there are none."""
+    z2 = Z_95**2
     share = np.nan_to_num(share)
     centre = (share * size + z2 / 2) / (size + z2)
     half = np.sqrt(z2 * (size * share * (1 - share) + z2 / 4)) / (size + z2)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.audit.mill import MILL, check, draw, edited, of_rule, scramble, warned
 
@@ -110,3 +111,14 @@ def test_a_proxy_with_fewer_empty_cells_does_not_take_the_place_of_the_missing_l
     columns["Wear"] = np.where(rng.random(6000) < 0.3, columns["Wear"], None)
     belief = MILL + "node Oil {\n  states dark, clear\n  table { 0.456, rest }\n}\n"
     assert warned(check(tmp_path, belief, columns)) == [("missing-link", "Wear", "Oil")]
+
+
+def test_a_test_by_inference_takes_one_more_degree_of_freedom(tmp_path):
+    stated = "parents Wear\n  table {\n    yes: 0.9, 0.1\n    no: 0.15, 0.85"
+    true = "parents Wear, Shift\n  table {\n    yes, *: 0.9, 0.1\n    no, day: 0.07, 0.93\n    no, night: 0.23, 0.77"
+    columns = draw(edited((stated, true)))
+    del columns["Wear"]
+    (found,) = of_rule(check(tmp_path, MILL, columns), "missing-link")
+    g, df, log_p = (found.evidence[key] for key in ("g", "df", "log_p"))
+    assert "by inference" in found.notes[0]
+    assert log_p == pytest.approx(stats.chi2.logsf(g, df + 1), abs=0.2)

@@ -8,8 +8,9 @@ from bnlang.sources.cases import CaseSource
 from bnlang.sources.incomplete.likelihood import Likelihood, clusters
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 from bnlang.sources.memo import remembered
-from bnlang.stats.confusion import DOUBT, Confusion, fit_confusion
+from bnlang.stats.confusion import Confusion, fit_confusion
 from bnlang.stats.rows import bic_penalty
+from bnlang.stats.thresholds import COLUMN_DOUBT
 
 _FEWEST = 3  # misread cases: one or two that a table forbids are better cited by their lines
 
@@ -51,4 +52,4 @@ def _compare(
     misread = cases.weights[seen] @ truth[seen] @ (1 - confusion.matrix.diagonal())
     return True, confusion if misread >= _FEWEST and confusion.gain - confusion.penalty > max(
         worth, 0
-    ) + DOUBT else None
+    ) + COLUMN_DOUBT else None

@@ -12,10 +12,10 @@ from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.stats.tails import log_chi2_tail
+from bnlang.stats.thresholds import EXACT_ESS, HIDDEN_DOUBT, START_SMOOTHING
 
 MOST_TRIED = 3  # rows or parents that are fitted in each step, after a screen by their scores
 NOTE = "by inference from incomplete cases"
-_HIDDEN_DOUBT = 1.0  # where a hidden node's table and its child's explain the same, name the one that can be checked
 
 
 class Cluster(NamedTuple):
@@ -58,13 +58,14 @@ def settled(source: CaseSource, cluster: Cluster, progress: Progress) -> Likelih
     for name in families:
         table = network[name].distribution
         ess = table.ess[:, None]
-        priors[name] = table.rows + 0.01 if name in cluster.repaired else np.where(ess > 1e9, np.inf, table.rows) * ess
+        stated = np.where(ess > EXACT_ESS, np.inf, table.rows) * ess
+        priors[name] = table.rows + START_SMOOTHING if name in cluster.repaired else stated
     likelihood.learn(priors, progress=progress)
     return likelihood
 
 
 def log_p_of(gain: float, numbers: int) -> float:
-    """One more degree of freedom than theory asks for covers rows with few cases."""
+    """Wilks's test of a log-likelihood gain. One more degree of freedom than theory asks for covers sparse rows."""
     return float(log_chi2_tail(2 * gain, numbers + 1))
 
 
@@ -77,5 +78,5 @@ def dispute_of(cluster: Cluster, gain: float, finding: Finding) -> Dispute:
         copy.claims.pop(nodes[-1], None)
         return finding
 
-    doubt = 0 if nodes[-1] in cluster.columns else _HIDDEN_DOUBT
+    doubt = 0 if nodes[-1] in cluster.columns else HIDDEN_DOUBT
     return Dispute(finding.rule, nodes, gain - doubt, cluster.network[nodes[-1]].family, resolve)

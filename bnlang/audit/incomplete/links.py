@@ -15,6 +15,7 @@ from bnlang.sources.fitting import with_parents
 from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 from bnlang.stats.rows import bic_penalty, equivalence_margin, normalised
+from bnlang.stats.thresholds import SCREEN_Z2
 
 
 def disputes(
@@ -30,7 +31,7 @@ def disputes(
         score, variance = np.hsplit((cases.column(parent) == values[:, None]) @ moments, 2)
         scored.append((float((score**2 / (variance + 1e-9)).max()), parent))
     for z2, parent in sorted(scored, reverse=True)[:MOST_TRIED]:
-        if z2 < 10 or not can_add(cluster.network, node, parent):
+        if z2 < SCREEN_Z2 or not can_add(cluster.network, node, parent):
             continue
         column, states = cases.column(parent), cluster.network[parent].states
         split = [

@@ -19,7 +19,8 @@ from bnlang.sources.opinion.conditional import Conditional, behind, frontier
 from bnlang.sources.opinion.projection import Projection, project
 from bnlang.sources.opinion.source import OpinionSource, d_connected
 from bnlang.stats.proportions import log_p_of_gap
-from bnlang.stats.rows import FIRMEST_ESS, xlogy
+from bnlang.stats.rows import xlogy
+from bnlang.stats.thresholds import FIRMEST_ESS, ZERO_FLOOR
 
 Size = Callable[[int, int], float]  # of a configuration and a state
 
@@ -249,5 +250,5 @@ def _gain(said: Conditional, stated: Floats, configs: list[int]) -> float:
     """The log-likelihood that following `said` would gain, on the cases that it is worth."""
     chosen = np.unique(configs)
     rows = said.probability[chosen]
-    divergence = (xlogy(rows, rows) - xlogy(rows, np.maximum(stated[chosen], 1e-6))).sum(axis=1)
+    divergence = (xlogy(rows, rows) - xlogy(rows, np.maximum(stated[chosen], ZERO_FLOOR))).sum(axis=1)
     return float(np.minimum(said.sizes[chosen], FIRMEST_ESS * said.mass[chosen]) @ divergence)

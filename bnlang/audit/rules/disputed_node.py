@@ -31,11 +31,13 @@ from bnlang.model.names import spell
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
-from bnlang.stats.confusion import DOUBT, Confusion
+from bnlang.stats.confusion import Confusion
+from bnlang.stats.thresholds import COLUMN_DOUBT
 from bnlang.wording import listed
 
 NAME = "disputed-node"
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
+_FAINT = 0.01  # a share of random readings that is not worth a mention beside swapped labels
 _MOST_ENTRIES = 2**23
 
 
@@ -59,7 +61,7 @@ def explain(copy: WorkingCopy, names: Sequence[str], rival: float) -> tuple[floa
         return -math.inf, []
     loose = frozenset(copy.repaired.intersection(around))
     gain, confusions = _fit(source, members, families, loose, round(rival), progress=copy.progress)
-    return gain - DOUBT, confusions
+    return gain - COLUMN_DOUBT, confusions
 
 
 @remembered
@@ -121,7 +123,7 @@ def describe(node: Node, confusion: Confusion) -> str:
         moved = [(states[label], states[true]) for true, label in enumerate(confusion.labels) if label != true]
         (label, true), *others = moved
         parts = [f"{label} in the data behaves like your {true}", *(f"{a} like your {b}" for a, b in others)]
-        return listed(parts + [random] * (confusion.noise >= 0.01))
+        return listed(parts + [random] * (confusion.noise >= _FAINT))
     if confusion.kind == "unrelated" or confusion.noise > 0.95:
         return "the column is unrelated to the rest"
     if confusion.kind == "noisy":
@@ -136,7 +138,7 @@ def describe(node: Node, confusion: Confusion) -> str:
 
 
 def misreading(node: Node, confusion: Confusion) -> Misreading:
-    is_swap = confusion.kind == "relabelled" and confusion.noise < 0.01
+    is_swap = confusion.kind == "relabelled" and confusion.noise < _FAINT
     labels = {node.states[label]: node.states[true] for true, label in enumerate(confusion.labels) if label != true}
     return Misreading(confusion.kind, tuple(map(tuple, confusion.matrix.tolist())), labels if is_swap else {})
 

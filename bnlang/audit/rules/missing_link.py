@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import applicable
-from bnlang.audit.claims import SUPPORT, stratify
+from bnlang.audit.claims import stratify
 from bnlang.audit.finding import Finding, LinkEvidence, Remark
 from bnlang.audit.relinking import can_add, with_link
 from bnlang.audit.rules import Offer, Rule
@@ -42,10 +42,10 @@ from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, screen
 from bnlang.stats.rows import bic_penalty, distinct, half_deviance
 from bnlang.stats.tails import log_chi2_tail
+from bnlang.stats.thresholds import DECISIVE, SUPPORT
 from bnlang.wording import number
 
 NAME = "missing-link"
-CLOSE = 3.0  # in ln p: links this near the best one are its alternatives
 _RUNNERS_UP = 5
 _MOST_CELLS = 2**22  # counted at once
 
@@ -95,7 +95,7 @@ def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
         best = 0.0
         for parent, rough, test in found:
             copy.tick()
-            is_wanted = rough <= best + CLOSE or (parent, child) in accepted
+            is_wanted = rough <= best + DECISIVE or (parent, child) in accepted
             if is_wanted and (dispute := _dispute(copy, parent, child, test)):
                 best = min(best, test.log_p)
                 yield dispute
@@ -150,7 +150,7 @@ def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
 
 def _differs(test: GTest) -> NDArray[np.bool_]:
     """The strata in which the link makes a difference."""
-    return log_chi2_tail(*test.by_stratum) <= math.log(0.01)
+    return log_chi2_tail(*test.by_stratum) <= SUPPORT
 
 
 def _table_gain(copy: WorkingCopy, child: str, test: GTest) -> float:

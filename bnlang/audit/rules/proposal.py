@@ -18,17 +18,16 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TypedDict, cast
 
 from bnlang.audit import wording
-from bnlang.audit.claims import SUPPORT
 from bnlang.audit.finding import Finding
 from bnlang.audit.links import Comparison, compare
 from bnlang.audit.rules import Rule
 from bnlang.audit.working import WorkingCopy
 from bnlang.model import Link, Place, Proposal
 from bnlang.model.names import spell_link
+from bnlang.stats.thresholds import AUXILIARY_LEVEL, DECISIVE, SUPPORT
 from bnlang.wording import listed
 
 NAME = "proposal"
-_EVEN = 3.0  # an MDL difference below this prefers neither graph
 
 
 class Evidence(TypedDict, total=False):
@@ -57,7 +56,7 @@ def findings(copy: WorkingCopy) -> Iterator[Finding]:
 
 def _weighed(mdl: float) -> str:
     better = "the proposal" if mdl > 0 else "the net as written"
-    summary = "the two fit about equally well" if abs(mdl) < _EVEN else f"{better} fits better"
+    summary = "the two fit about equally well" if abs(mdl) < DECISIVE else f"{better} fits better"
     return f"allowing for their sizes, {summary} (MDL difference {mdl:+,.1f})"
 
 
@@ -75,7 +74,7 @@ def _judge(copy: WorkingCopy, proposal: Proposal) -> tuple[str, tuple[str, ...],
     gains = {side: test.mdl - test.g / 2 * (1 - cases / test.cases) for side, test in tests.items()}
     mdl = gains.get("added", 0.0) - gains.get("removed", 0.0)
     if _has_cycle(union):
-        verdict = "cannot decide on" if abs(mdl) < _EVEN else "supports" if mdl > 0 else "speaks against"
+        verdict = "cannot decide on" if abs(mdl) < DECISIVE else "supports" if mdl > 0 else "speaks against"
         return verdict, ("the two graphs are not nested, so there is no test beside the MDL difference",), {"mdl": mdl}
     votes = {_vote(side, test) for side, test in tests.items()}
     if True in votes:
@@ -95,7 +94,7 @@ def _vote(side: str, test: Comparison) -> bool | None:
     """Whether the cases are for this half of a proposal. A link that was too weak to see is not thereby absent."""
     if test.log_p <= SUPPORT:
         return side == "added"
-    is_absent = test.mdl <= -_EVEN if side == "added" else test.noncentral_p <= 0.01
+    is_absent = test.mdl <= -DECISIVE if side == "added" else test.noncentral_p <= AUXILIARY_LEVEL
     return side == "removed" if is_absent else None
 
 

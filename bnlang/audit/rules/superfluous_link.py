@@ -18,13 +18,14 @@ from functools import partial
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.claims import SUPPORT, Claim, claim, stratify, unsupported
+from bnlang.audit.claims import Claim, claim, stratify, unsupported
 from bnlang.audit.finding import Finding, LinkEvidence, Remark
 from bnlang.audit.relinking import without_link
 from bnlang.audit.rules import Offer, Rule
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
+from bnlang.stats.thresholds import SUPPORT
 from bnlang.wording import number
 
 NAME = "superfluous-link"

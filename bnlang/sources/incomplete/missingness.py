@@ -14,9 +14,9 @@ from bnlang.model import Floats, Network
 from bnlang.progress import silent
 from bnlang.stats.independence import GTest, screen
 from bnlang.stats.rows import distinct, pooled
+from bnlang.stats.thresholds import AUXILIARY_LEVEL
 
-_LEVEL = 0.01  # a false predictor only costs time, and one too weak to see biases too little to see
-_MOST_CONDITIONED = 3
+_MOST_CONDITIONED = 3  # predictors; with more, the strata are too thin to test
 
 
 def find_predictors(cases: Cases) -> dict[str, list[str]]:
@@ -24,7 +24,8 @@ def find_predictors(cases: Cases) -> dict[str, list[str]]:
     gappy = [node for node in cases.nodes if cases.missing.get(node)]
     predictors: dict[str, list[str]] = {node: [] for node in gappy}
     suspects = {node: [other for other in cases.nodes if other != node] for node in gappy}
-    log_level = math.log(_LEVEL / max(1, len(gappy) * len(cases.nodes)))
+    # A false predictor only costs time, and one too weak to see biases too little to see.
+    log_level = math.log(AUXILIARY_LEVEL / max(1, len(gappy) * len(cases.nodes)))
     while suspects := {node: others for node, others in suspects.items() if others}:
         requests = [(node, tuple(predictors[node]), tuple(others)) for node, others in suspects.items()]
         for (node, given, others), recorded in cases.crossed(requests, silent):

@@ -13,6 +13,7 @@ from bnlang.sources.incomplete.likelihood import FLOOR, Likelihood
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, pooled, xlogy
+from bnlang.stats.thresholds import EXACT_ESS, START_SMOOTHING
 
 
 class RowLikelihood:
@@ -65,7 +66,7 @@ class RowLikelihood:
         constant = float(xlogy(self.weights[~touched], rest[~touched]).sum())
         slopes, rest, weights = slopes[touched], rest[touched], self.weights[touched]
         start = normalised(distribution.rows[row] + 0.02) if centre is None else normalised(centre + FLOOR)
-        if ess > 1e9:
+        if ess > EXACT_ESS:
             return constant + float(xlogy(weights, rest + slopes @ start).sum()), start
         pseudo_counts = ess * start
         allowed = start > 2 * FLOOR  # a stated 0 is exact
@@ -97,7 +98,7 @@ class RowLikelihood:
             counts = tables[0] * np.tensordot(weights / ratios, slopes, 1)
             return float(weights @ np.log(ratios)), [normalised(counts + start / 2)]
 
-        value, (fitted,) = maximise(step, [normalised(start + 0.01)], precision=0.3)
+        value, (fitted,) = maximise(step, [normalised(start + START_SMOOTHING)], precision=0.3)
         return value, fitted
 
     def fit_tilt(self, weights: Floats) -> tuple[float, Floats]:
@@ -128,7 +129,7 @@ def refit(
     except TooWideError:
         return {}
     reached = [name for name in wanted if name in likelihood.nodes]
-    likelihood.learn({name: (likelihood.rows[name] + 0.01) / 2 for name in reached})
+    likelihood.learn({name: (likelihood.rows[name] + START_SMOOTHING) / 2 for name in reached})
     nodes = {}
     for name, posterior in likelihood.posteriors(reached).items():
         sizes = RowLikelihood(likelihood.node(name).distribution, posterior, likelihood.weights).effective_sizes()
