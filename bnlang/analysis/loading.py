@@ -4,7 +4,6 @@ from pathlib import Path
 
 from bnlang import formats
 from bnlang.analysis.sources import open_source, with_data
-from bnlang.errors import BnlangError
 from bnlang.model import Network
 from bnlang.progress import Progress, silent
 from bnlang.sources.source import Source
@@ -23,7 +22,9 @@ def open_sources(
     sources = []
     for declared in network.sources:
         opened = open_source(declared, network, path.parent, progress, frames.get(declared.name))
-        if opened.cases and (errors := [each.message for each in opened.cases.problems if each.severity == "error"]):
-            raise BnlangError("\n".join(errors), path=opened.cases.path)
+        if opened.cases:
+            from bnlang.data.problems import refuse_errors
+
+            refuse_errors(opened.cases.problems, opened.cases.path)
         sources.append(opened.source)
     return network, sources

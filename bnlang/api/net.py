@@ -80,12 +80,12 @@ class Net:
     def posteriors(self, target: str, frame: object) -> Floats:
         """An array of cases by states: P(target | each row's cells). Missing cells are unobserved.
 
-        The frame is from pandas, Polars or Arrow, or is a dict of columns. A column of the target is evidence too.
+        The frame is from pandas, Polars or Arrow, or is a dict of columns. The target's own column is left out.
         """
         from bnlang.data import frame_codes
 
         node = find_node(self.network, target)
-        cases, columns = frame_codes(self.network, frame)
+        cases, columns = frame_codes(self.network, frame, node.name)
         return self._engine.posteriors(node.name, columns)[:cases]
 
     def marginals(self) -> dict[str, dict[str, float]]:

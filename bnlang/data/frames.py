@@ -33,10 +33,10 @@ class Frame:
             pairs = list(zip(table.column_names, table.columns, strict=True))
         self.asides: dict[int, str] = {}
         self.header = tuple(str(name) for name, _ in pairs)
-        self._columns = [column for _, column in pairs]
+        self.columns = [column for _, column in pairs]
 
     def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
-        arrays = {index: _array(self._columns[index], self.header[index]) for index in columns}
+        arrays = {index: _array(self.columns[index], self.header[index]) for index in columns}
         rows, *others = {len(array) for array in arrays.values()}
         if others:
             raise BnlangError("the columns differ in length")
@@ -63,9 +63,14 @@ def as_cells(array: Any) -> Cells:
         if isinstance(array, pa.ChunkedArray):
             array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
         if not pa.types.is_dictionary(array.type):
+            if _is_interval(array.type):
+                return Cells.of(_intervals(array))
             array = array.dictionary_encode()
         values, indices = array.dictionary, array.indices
-        texts = (values if values.type == pa.string() else values.cast(pa.large_string())).to_pylist()
+        if _is_interval(values.type):
+            texts = _intervals(values)
+        else:
+            texts = (values if values.type == pa.string() else values.cast(pa.large_string())).to_pylist()
     except pa.ArrowException:  # lists, structs and raw bytes
         return Cells.of(["" if value is None else str(value) for value in array.to_pylist()])
     if values.null_count or pa.types.is_floating(values.type):
@@ -74,3 +79,14 @@ def as_cells(array: Any) -> Cells:
     if indices.null_count:
         texts, indices = [*texts, ""], indices.cast(pa.int32()).fill_null(len(texts))
     return Cells(texts, np.asarray(np.from_dlpack(indices)))
+
+
+def _is_interval(kind: Any) -> bool:
+    return getattr(kind, "extension_name", "") == "pandas.interval"
+
+
+def _intervals(array: Any) -> list[str]:
+    """As pandas shows them, such as `(3, 6]` from `pd.cut`."""
+    left = "[" if array.type.closed in ("left", "both") else "("
+    right = "]" if array.type.closed in ("right", "both") else ")"
+    return [f"{left}{ends['left']}, {ends['right']}{right}" if ends else "" for ends in array.storage.to_pylist()]

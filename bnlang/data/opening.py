@@ -9,20 +9,19 @@ from bnlang.data.batch import join
 from bnlang.data.cases import Cases
 from bnlang.data.coding import Coder
 from bnlang.data.columns import Header
-from bnlang.data.problems import Problem, show
+from bnlang.data.problems import Problem, refuse_errors, show
 from bnlang.data.profile import Vocabulary
 from bnlang.data.spelling import fold, squeeze
 from bnlang.data.table import TextTable
 from bnlang.diagnostics import Severity
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_COLUMNS
-from bnlang.model import DataSource, Ints, Network, Node
+from bnlang.model import DataSource, Ignore, Ints, Network, Node
 from bnlang.model.names import spell
 from bnlang.progress import Progress, silent
 from bnlang.wording import listed
 
 PARQUET = (".parquet", ".parq", ".pq")
-PANDAS_MARKERS = frozenset(("None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"))
 TICKS = frozenset(("yes", "y", "true", "1", "present", "x"))
 LEAST_TICKS = 10  # with fewer cases, or gaps, a column may show one state by chance
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -39,8 +38,14 @@ def open_cases(
         cases = Cases(coder, coder.scan, progress)
         if not cases.total:
             raise BnlangError("there are no cases, only a header" if source.weight is None else "there are no cases")
-        lost = _lost_states(cases, source, network) if frame is not None else ()
-        problems = (*lost, *coder.problems())
+        problems = coder.problems()
+        if frame is not None:
+            from bnlang.data.lost_states import lost_states
+
+            def occurs(node: str, code: int) -> bool:
+                return bool(cases.missing[node]) if code == cases.sizes[node] else cases.where({node: code}) is not None
+
+            problems = (*lost_states(coder, source, network, occurs), *problems)
         cases.problems = (*problems, *_ticked(cases, source, network, {problem.node for problem in problems}))
         if min(cases.missing.values()) == cases.total and all(found.severity != "error" for found in cases.problems):
             raise BnlangError("every cell of every node's column is missing")
@@ -60,25 +65,36 @@ def headers(source: DataSource, network: Network, folder: Path) -> tuple[str, ..
     return tuple(name for name in open_table(source, network.nodes, folder).header if name.strip())
 
 
-def frame_codes(network: Network, frame: object) -> tuple[int, dict[str, Ints]]:
+def frame_codes(network: Network, frame: object, without: str | None = None) -> tuple[int, dict[str, Ints]]:
     """The number of rows, and the codes of each node that has a column. A value that matches no state is an error.
 
-    The net's `missing` markers apply, and its `column` lines wherever the frame has that column.
+    The net's `missing` markers apply, and its `column` lines wherever the frame has that column. The column of the node
+    `without` is not read.
     """
+    from bnlang.data.lost_states import lost_states
+
     table = open_table(DataSource("frame", ""), {}, Path(), frame)
     header = Header(table.header)
     declared = [source for source in network.sources if isinstance(source, DataSource)]
     bindings = {each.node: each for source in reversed(declared) for each in source.columns if header.find(each.column)}
-    markers = tuple(marker for source in declared for marker in source.missing)
-    coder = Coder(table, DataSource("frame", "", missing=markers, columns=tuple(bindings.values())), network)
+    source = DataSource(
+        "frame",
+        "",
+        missing=tuple(marker for each in declared for marker in each.missing),
+        missing_in=tuple(marker for each in declared for marker in each.missing_in),
+        columns=tuple(bindings.values()),
+        ignores=() if without is None else (Ignore((without,)),),
+    )
+    coder = Coder(table, source, network)
     batches = list(coder.scan(silent))
-    problems = coder.problems()
-    if errors := [problem.message for problem in problems if problem.severity == "error"]:
-        raise BnlangError("\n".join(errors))
+    columns = dict(join(batches).columns) if batches else {}
+    lost = lost_states(coder, source, network, lambda node, code: code in columns.get(node, ()))
+    problems = (*lost, *coder.problems())
+    refuse_errors(problems)
     for found in (found for problem in problems for found in problem.evidence.get("nodes", ()) if found["nearest"]):
         message = f"column {show(found['nearest'])} matches no node and is not used: is it `{spell(found['node'])}`?"
         warnings.warn(message, stacklevel=3)
-    return (sum(map(len, batches)), dict(join(batches).columns)) if batches else (0, {})
+    return sum(map(len, batches)), columns
 
 
 def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, frame: object = None) -> TextTable:
@@ -126,17 +142,6 @@ def _open_file(path: Path, source: DataSource, vocabulary: Vocabulary) -> TextTa
     from bnlang.data.delimited import Delimited
 
     return Delimited(path, source.encoding, vocabulary)
-
-
-def _lost_states(cases: Cases, source: DataSource, network: Network) -> Iterator[Problem]:
-    ignored = {node for ignore in source.ignores for node in ignore.nodes}
-    for node, missing in cases.missing.items():
-        for code, state in enumerate(network[node].states if missing and node not in ignored else ()):
-            if state in PANDAS_MARKERS and cases.where({node: code}) is None:
-                message = f"no case has `{spell(node)} = {spell(state)}`, and {missing:,} have no value for it"
-                advice = "pandas reads that name as missing: use `keep_default_na=False`, or pass the file's path"
-                evidence = {"source": source.name, "node": node, "state": state}
-                yield Problem("lost-state", "warning", message, node, cases.columns[node], None, evidence, advice)
 
 
 def _ticked(cases: Cases, source: DataSource, network: Network, doubtful: set[str | None]) -> Iterator[Problem]:

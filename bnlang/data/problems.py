@@ -1,11 +1,13 @@
 """What is amiss between a source's cells and the net, short of stopping the audit."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from bnlang.diagnostics import Severity
+from bnlang.errors import BnlangError
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,13 @@ class Problem:
     line: int | None = None  # of the data file
     evidence: Mapping[str, Any] = field(default_factory=dict)
     help: str = ""
+
+
+def refuse_errors(problems: Iterable[Problem], path: Path | None = None) -> None:
+    """For answers, which cannot be given beside an error as findings can."""
+    errors = [each for each in problems if each.severity == "error"]
+    if errors:
+        raise BnlangError("\n".join(filter(None, (*(each.message for each in errors), errors[0].help))), path=path)
 
 
 def show(text: str) -> str:

@@ -73,6 +73,7 @@ shown is `yes`, `true` or the like, with ten or more such cases and as many gaps
     "lost-state": """A frame never shows a state whose name pandas reads as missing, and has missing cells instead.
 
 `pandas.read_csv` turns `None`, `NA`, `null` and `nan` into missing values, even where they are states.
-Read the file with `keep_default_na=False`, or pass its path in place of the frame.
+Read the file with `keep_default_na=False`, or pass its path in place of the frame. If the cells are truly
+missing, mark them with `fillna("?")`. This is an error in a pandas frame, and a warning in any other.
 """,
 }

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bnlang
@@ -184,3 +185,49 @@ def test_renaming_a_state_to_a_missing_marker_keeps_the_counts(tmp_path, name, b
 def test_a_declared_marker_is_no_evidence(tmp_path):
     net = bnlang.load(saved(tmp_path, SURVEY[:-1] + ' {\n  missing "-99"\n  missing "999" in Age\n}\n'))
     assert [net.posterior("Age", {"Age": value})["child"] for value in (-99, 999, 9)] == [0.5, 0.5, 1]
+
+
+def pair(states):
+    first, second = states.split("; ")
+    child = f"node B {{\nstates yes, no\nparents A\ntable {{\n{first}: 0.9, 0.1\n{second}: 0.2, 0.8\n}}\n}}\n"
+    return f"node A {{\nstates {first}, {second}\ntable {{ 0.5, 0.5 }}\n}}\n{child}"
+
+
+def test_the_target_is_not_predicted_from_itself(tmp_path):
+    net = bnlang.load(saved(tmp_path, pair("a; b")))
+    frame = {"A": ["a", "b", "b"], "B": ["no", "yes", "to be predicted"]}
+    assert net.posteriors("B", frame)[:, 0] == pytest.approx([0.9, 0.2, 0.2])
+
+
+@pytest.mark.parametrize("ask", [lambda net, frame: net.posteriors("B", frame), bnlang.Net.with_sources])
+def test_a_frame_that_lost_a_state_gives_no_answers(tmp_path, ask):
+    net = bnlang.load(saved(tmp_path, pair("None; Mild")))
+    path = saved(tmp_path, "A,B\nNone,yes\nMild,no\n", "cases.csv")
+    with pytest.raises(bnlang.BnlangError, match=r"(?s)no case has `A = None`.*keep_default_na"):
+        ask(net, pd.read_csv(path))
+    assert bnlang.check(net, pd.read_csv(path)).diagnostics[0].rule == "lost-state"
+
+
+def test_a_frame_that_is_plain_about_the_state_gives_answers(tmp_path):
+    net = bnlang.load(saved(tmp_path, pair("None; Mild")))
+    path = saved(tmp_path, "A,B\nNone,yes\nMild,no\n", "cases.csv")
+    assert net.posteriors("B", pd.read_csv(path, keep_default_na=False))[:, 0] == pytest.approx([0.9, 0.2])
+    kinds = pd.DataFrame({"A": pd.Categorical([None, "Mild"], ["None", "Mild"])})
+    for frame in pd.read_csv(path).fillna("?"), kinds, {"A": [None, "Mild"]}:
+        assert net.posteriors("B", frame)[:, 0] == pytest.approx([0.55, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("states", "options"),
+    [
+        ('"(0, 3]"; "(3, 6]"', {}),
+        ('"[0, 3)"; "[3, 6)"', {"right": False}),
+        ('"(0.0, 2.5]"; "(2.5, 6.0]"', {"bins": [0, 2.5, 6]}),
+    ],
+)
+def test_intervals_of_pandas_match_their_states(tmp_path, states, options):
+    net = bnlang.load(saved(tmp_path, pair(states)))
+    frame = pd.DataFrame({"A": pd.cut([1, 5, np.nan], **{"bins": [0, 3, 6]} | options)})
+    assert net.posteriors("B", frame)[:, 0] == pytest.approx([0.9, 0.2, 0.55])
+    plain = pd.DataFrame({"A": frame["A"].cat.categories})
+    assert net.posteriors("B", plain)[:, 0] == pytest.approx([0.9, 0.2])
