@@ -36,20 +36,17 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
     from bnlang.audit.rules import disputed_group
     from bnlang.audit.search import search
     from bnlang.audit.working import WorkingCopy
-    from bnlang.sources.cases import CaseSource
     from bnlang.stats.thresholds import QUERY_SHARE
 
-    if isinstance(source, CaseSource):
-        source.memo.next_round()
-        copy = WorkingCopy(network, source, alpha, progress)
+    if cases := source.as_cases():
+        cases.memo.next_round()
+        copy = WorkingCopy(network, cases, alpha, progress)
         causes = search(copy)
         repaired = copy.network
         notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
     else:
         from bnlang.audit.opinion.search import judge
-        from bnlang.sources.opinion.source import OpinionSource
 
-        assert isinstance(source, OpinionSource)
         causes, repaired = judge(network, source, alpha * (1 - QUERY_SHARE))
         notes = []
     causes = disputed_group.gathered(network, source.name, causes)

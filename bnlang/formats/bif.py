@@ -9,8 +9,9 @@ import re
 from lark import Token
 
 from bnlang.errors import BnlangError
-from bnlang.formats.builder import Builder, numbers, paragraphs, refuse, tidy
+from bnlang.formats.builder import Builder, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows
+from bnlang.formats.family import tidy
 from bnlang.formats.parsing import C_COMMENTS, Branch, branches, parse_text, tokens
 from bnlang.formats.properties import property_docs
 from bnlang.model import Network

@@ -3,20 +3,18 @@
 import itertools
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from graphlib import CycleError
 
 import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
-from bnlang.formats.dispatch import Origin
-from bnlang.formats.family import Family
-from bnlang.formats.notes import Notes, quoted_names
-from bnlang.model import Distribution, Floats, Network, Node
+from bnlang.formats.family import Family, Ledger, Variable
+from bnlang.formats.family import tidy as tidy
+from bnlang.formats.notes import quoted_names
+from bnlang.model import Floats, Network, Node
 from bnlang.model.names import nearest
 from bnlang.wording import numeral
 
@@ -61,40 +59,14 @@ def paragraphs(*texts: str) -> str:
     return "\n".join(line.rstrip() for text in texts for line in text.strip().splitlines())
 
 
-def tidy(name: str) -> str:
-    """A name as a .bn file can hold it: on one line, and composed."""
-    return unicodedata.normalize("NFC", re.sub(r"[\r\n]+", " ", name))
-
-
-@dataclass
-class Variable:
-    name: str
-    states: dict[str, int]
-    line: int | None
-    doc: str = ""
-    cuts: tuple[float, ...] = ()
-    descends: bool = False  # its intervals run from high to low
-    names: tuple[str, ...] = ()  # of the states, where the file's own are only stand-ins for them
-    parents: tuple[str, ...] = ()
-    distribution: Distribution | None = None
-
-    def index(self, state: str, line: int | None) -> int:
-        found = self.states.get(state if state in self.states else tidy(state))
-        if found is None:
-            raise BnlangError(f"`{self.name}` has no state `{state}`: it has {quoted_names(self.states)}", line=line)
-        return found
-
-
-class Builder:
+class Builder(Ledger):
     """Declare every variable, then give each its `family` a distribution."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.name = ""
         self.doc = ""
         self.variables: dict[str, Variable] = {}
-        self.origins: dict[str, Origin] = {}
-        self.notes = Notes()
-        self.entries = 0
         self._states = 0
 
     def declare(self, name: str, states: Iterable[str], line: int | None, *docs: str) -> Variable:

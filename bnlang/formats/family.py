@@ -2,22 +2,21 @@
 
 import itertools
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats.dispatch import Origin
-from bnlang.formats.notes import NO_TABLE
+from bnlang.formats.notes import NO_TABLE, Notes, quoted_names
 from bnlang.model import ANY, Distribution, Floats, Ints, NoisyMax, Table
 from bnlang.model.tables import fits_table
-
-if TYPE_CHECKING:
-    from bnlang.formats.builder import Builder, Variable
 
 # What varies fastest. rows: the child, then the last parent. pyagrum: the child, then the first parent.
 # columns: the last parent, with the child slowest.
@@ -25,13 +24,46 @@ Order = Literal["rows", "pyagrum", "columns"]
 SLACK = 1e-4  # tools that compute in single precision print digits that mean nothing
 
 
+def tidy(name: str) -> str:
+    """A name as a .bn file can hold it: on one line, and composed."""
+    return unicodedata.normalize("NFC", re.sub(r"[\r\n]+", " ", name))
+
+
+@dataclass
+class Variable:
+    name: str
+    states: dict[str, int]
+    line: int | None
+    doc: str = ""
+    cuts: tuple[float, ...] = ()
+    descends: bool = False  # its intervals run from high to low
+    names: tuple[str, ...] = ()  # of the states, where the file's own are only stand-ins for them
+    parents: tuple[str, ...] = ()
+    distribution: Distribution | None = None
+
+    def index(self, state: str, line: int | None) -> int:
+        found = self.states.get(state if state in self.states else tidy(state))
+        if found is None:
+            raise BnlangError(f"`{self.name}` has no state `{state}`: it has {quoted_names(self.states)}", line=line)
+        return found
+
+
+class Ledger:
+    """What the families of one net share."""
+
+    def __init__(self) -> None:
+        self.origins: dict[str, Origin] = {}
+        self.notes = Notes()
+        self.entries = 0
+
+
 @dataclass
 class Family:
     """A variable with its parents, waiting for its numbers."""
 
-    builder: "Builder"
-    child: "Variable"
-    parents: "list[Variable]"
+    ledger: Ledger
+    child: Variable
+    parents: list[Variable]
     line: int | None
     _rows: dict[tuple[int, ...], Floats] = field(default_factory=dict)
     _lines: dict[tuple[int, ...], int | None] = field(default_factory=dict)
@@ -64,7 +96,7 @@ class Family:
             given = np.resize(experience, ess.size).reshape(self.shape)
             ess = np.where(given > 0, given, ess)
             if not (given > 0).all():
-                self.builder.notes.add("rows with no positive experience are taken as exact", self.child.name)
+                self.ledger.notes.add("rows with no positive experience are taken as exact", self.child.name)
         self._set(Table.from_dense(dense, ess))
 
     def set_outcomes(self, outcomes: Sequence[int], experience: Floats | None = None) -> None:
@@ -104,7 +136,7 @@ class Family:
 
     def set_uniform(self) -> None:
         """For the formats in which a table that is left out means equal odds."""
-        self.builder.notes.add(NO_TABLE, self.child.name)
+        self.ledger.notes.add(NO_TABLE, self.child.name)
         self.add_row(None, np.full(len(self.child.states), 1 / len(self.child.states)), None)
         self.set_rows()
 
@@ -123,7 +155,7 @@ class Family:
                 f"has {len(self.parents)} parents and needs a table past the limit of "
                 f"{limits.MAX_TABLE_ENTRIES:,} entries or {limits.MAX_TABLE_PARENTS} parents"
             )
-        if self.builder.entries + math.prod(self.shape) * states > limits.MAX_NET_ENTRIES:
+        if self.ledger.entries + math.prod(self.shape) * states > limits.MAX_NET_ENTRIES:
             raise self.error(f"takes the net past the limit of {limits.MAX_NET_ENTRIES:,} table entries")
 
     def _set(self, distribution: Distribution) -> None:
@@ -135,12 +167,12 @@ class Family:
             if fault := _fault(rows[row].tolist()):
                 line = self._lines.get(tuple(patterns[row].tolist()))
                 raise self.error(f"has a row{self._given(patterns[row])} that {fault}", line)
-            self.builder.notes.add("rows that miss 1 by their rounding are scaled to sum to it", self.child.name)
+            self.ledger.notes.add("rows that miss 1 by their rounding are scaled to sum to it", self.child.name)
         scaled = rows / np.where(abs(totals - 1) > 1e-12, totals, 1)[:, None]
         self.child.distribution = type(distribution)(self.shape, patterns, scaled, distribution.ess)
         lines = tuple(self._lines.get(tuple(each)) for each in patterns.tolist()) if self._lines else ()
-        self.builder.origins[self.child.name] = Origin(self.child.line, self.line, lines)
-        self.builder.entries += math.prod(self.shape) * rows.shape[1] if isinstance(distribution, Table) else rows.size
+        self.ledger.origins[self.child.name] = Origin(self.child.line, self.line, lines)
+        self.ledger.entries += math.prod(self.shape) * rows.shape[1] if isinstance(distribution, Table) else rows.size
 
     def _given(self, pattern: Iterable[int]) -> str:
         terms = [

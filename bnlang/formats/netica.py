@@ -12,9 +12,9 @@ from lark import Token
 
 from bnlang import limits
 from bnlang.errors import BnlangError
-from bnlang.formats.builder import Builder, Variable, interval_names, numbers, paragraphs, refuse
+from bnlang.formats.builder import Builder, interval_names, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows, nested, original_states, printable
-from bnlang.formats.family import Family
+from bnlang.formats.family import Family, Variable
 from bnlang.formats.fields import Fields
 from bnlang.formats.notes import IMPOSSIBLE, LAYOUT
 from bnlang.formats.parsing import C_COMMENTS, STRING, Branch, branches, parse_text, quoted, tokens
@@ -126,7 +126,7 @@ def _declare(builder: Builder, name: Token, node: Fields) -> None:
 
 
 def _fill(family: Family, node: Fields) -> None:
-    notes, name = family.builder.notes, family.child.name
+    notes, name = family.ledger.notes, family.child.name
     experience = _numbers(node, "numcases") if "numcases" in node else None
     if node.text("evidence") or node.text("likelihood") or node.text("value"):
         notes.add("findings are not kept", name)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bnlang.inference import Engine, ImpossibleEvidenceError, beta_interval, variance
 from bnlang.model import Floats, Network, Node, Query
-from bnlang.sources.opinion.conditional import is_exact
+from bnlang.sources.conditional import is_exact
 from bnlang.stats.proportions import equivalent_size
 from bnlang.stats.tails import wilson_interval
 

@@ -13,6 +13,7 @@ from bnlang.scoring.estimate import Estimate, estimate
 from bnlang.sources.source import Source
 from bnlang.stats.proportions import log_p_of_gap
 from bnlang.stats.rows import normalised
+from bnlang.stats.thresholds import SUSPICIOUS
 
 if TYPE_CHECKING:
     from bnlang.sources.cases import CaseSource
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 # Each row's pseudo-case pulls an answer the same way, so over many sparse rows the pulls outgrow the error bar, which
 # grows only as a square root. The answer is therefore taken with this much of the pseudo-case.
 LIGHT_PRIOR = 0.25
-_SUSPICIOUS = math.log(0.05)
 # By refitted node: the expert's, and the two under other priors. They last as long as the source keeps the refit.
 _VARIANTS: WeakKeyDictionary[Node, tuple[Node, Node, Node]] = WeakKeyDictionary()
 
@@ -43,7 +43,7 @@ class Test(NamedTuple):
 
 @dataclass(frozen=True)
 class Witness:
-    """Another net. Cases are a kind of it."""
+    """A source's view of the net, which answers queries by inference."""
 
     source: Source
     network: Network
@@ -152,7 +152,7 @@ class CaseWitness(Witness):
     def test(self, query: Query, stated: Estimate, said: Estimate, tolerance: float) -> Test:
         """The refitted answer sees small errors add up, and the count sees a wrong structure."""
         tests = [super().test(query, stated, said, tolerance)]
-        if tests[0].log_p < _SUSPICIOUS:  # the gap must not be the pseudo-cases' doing
+        if tests[0].log_p < SUSPICIOUS:  # the gap must not be the pseudo-cases' doing
             anchored = estimate(self.anchored, query) or stated
             tests = [max(tests[0], _test(stated, anchored.probability, min(said.size, anchored.size), tolerance))]
         counted = self.frequency(query)
@@ -165,21 +165,16 @@ class CaseWitness(Witness):
 
 
 def witness(network: Network, source: Source) -> Witness:
-    from bnlang.sources.cases import CaseSource
-    from bnlang.sources.opinion.source import OpinionSource
-
-    if isinstance(source, OpinionSource):
-        view = source.view(network)
+    view = source.view(network)
+    if not (cases := source.as_cases()):
         return Witness(source, view.network, view.shared)
-    assert isinstance(source, CaseSource)
-    refitted = source.refit(network)
     pairs = [
-        _with_priors(node, refitted[name], source.recorded.issuperset(node.family))
+        _with_priors(node, view.network[name], view.shared.issuperset(node.family))
         for name, node in network.nodes.items()
     ]
     light, anchored = (network.with_nodes(*(pair[side] for pair in pairs)) for side in (0, 1))
-    inferred = (name for name, node in network.nodes.items() if not source.can_count(network, name, node.parents))
-    return CaseWitness(source, refitted, source.recorded, light, anchored, frozenset(inferred))
+    inferred = (name for name, node in network.nodes.items() if not cases.can_count(network, name, node.parents))
+    return CaseWitness(cases, view.network, view.shared, light, anchored, frozenset(inferred))
 
 
 def _test(stated: Estimate, said: float, size: float, tolerance: float) -> Test:

@@ -13,12 +13,13 @@ from bnlang.sources.fitting import config_weights, fit_rows, from_counts, unifor
 from bnlang.sources.incomplete.missingness import biased_columns, find_predictors
 from bnlang.sources.memo import Memo, remembered
 from bnlang.sources.patterns import Patterns, gather
-from bnlang.sources.source import Estimates
+from bnlang.sources.source import Design, Estimates
 from bnlang.stats.rows import normalised
 from bnlang.stats.tails import wilson_interval
 
 if TYPE_CHECKING:
     from bnlang.data import Cases
+    from bnlang.sources.conditional import View
 
 MOST_PATTERNS = 100_000
 _MOST_ENTRIES = 2**20
@@ -27,9 +28,10 @@ _MOST_ENTRIES = 2**20
 class CaseSource:
     """Keep one for as long as the data and the nodes' states stay the same: it remembers its results."""
 
-    def __init__(self, name: str, cases: "Cases") -> None:
+    def __init__(self, name: str, cases: "Cases", design: Design | None = None) -> None:
         self.name = name
         self.cases = cases
+        self.design = design or Design()
         self.memo = Memo()
         self.recorded = frozenset(node for node in cases.nodes if cases.missing.get(node, 0) < cases.total)
         self.complete = frozenset(node for node in self.recorded if not cases.missing.get(node))
@@ -65,6 +67,14 @@ class CaseSource:
     def _roots(self, states: tuple[tuple[str, tuple[str, ...]], ...]) -> Network:
         return Network({name: uniform_root(name, own) for name, own in states})
 
+    def as_cases(self) -> "CaseSource":
+        return self
+
+    def view(self, network: Network) -> "View":
+        from bnlang.sources.conditional import View  # an audit by counts alone should not wait for inference
+
+        return View(self.refit(network), self.recorded)
+
     def covers(self, node: str) -> bool:
         return node in self.recorded
 
@@ -74,9 +84,9 @@ class CaseSource:
         return self.recorded.issuperset(family) and self.biased(network).get(child, set()).isdisjoint(family)
 
     def family(self, child: str, parents: Sequence[str]) -> tuple[Ints, Floats]:
-        """The parents' configurations that occur, and the child's counts in each."""
+        """The parents' configurations that occur, and the child's effective counts in each."""
         found = self.cases.family(child, tuple(parents))
-        return found.configs, found.counts.astype(float)
+        return found.configs, found.counts / self.design.effect((*parents, child))
 
     @remembered
     def patterns(self, nodes: tuple[str, ...], limit: int = MOST_PATTERNS) -> Patterns:

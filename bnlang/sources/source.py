@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from bnlang.model import Floats, Network, Node
+
+if TYPE_CHECKING:
+    from bnlang.sources.cases import CaseSource
+    from bnlang.sources.conditional import View
 
 
 @dataclass(frozen=True)
@@ -18,9 +22,27 @@ class Estimates:
     counted: bool  # whether probability × size are real counts of cases
 
 
+@dataclass(frozen=True)
+class Design:
+    """How cases were sampled. This is simple random sampling; clustered or weighted designs override `effect`."""
+
+    cluster: str | None = None  # the column whose equal values mark dependent cases
+    survey_weight: str | None = None
+
+    def effect(self, nodes: Sequence[str]) -> float:
+        """Kish's design effect for counts over these nodes. Tests see counts divided by it (Rao and Scott, 1981)."""
+        return 1.0
+
+
 class Source(Protocol):
     @property
     def name(self) -> str: ...
+
+    def as_cases(self) -> "CaseSource | None":
+        """The cases behind the source, if it has any. One without is audited through its `view`."""
+
+    def view(self, network: Network) -> "View":
+        """The source as a net in the expert's names."""
 
     def covers(self, node: str) -> bool:
         """Whether the source records or models the node."""

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from bnlang import formats
 from bnlang.cli.app import run
 from bnlang.errors import BnlangError
-from bnlang.formats.builder import tidy
 from bnlang.formats.export import printable
+from bnlang.formats.family import tidy
 from bnlang.model import ANY, Network, Node, NoisyMax, Table
 from tests.formats.pump import SAMPLES, WRITTEN, assert_same, edited
 from tests.support import TOUR, random_network

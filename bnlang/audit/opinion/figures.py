@@ -12,8 +12,7 @@ from bnlang.audit.finding import Finding, LinkEvidence, Remark
 from bnlang.audit.rules import disputed_table, untested
 from bnlang.model import Floats, Network, Node, Place
 from bnlang.model.names import spell
-from bnlang.sources.opinion.conditional import Conditional
-from bnlang.sources.opinion.source import View
+from bnlang.sources.conditional import Conditional, View
 from bnlang.wording import figures, listed, plural
 
 _SHOWN = 8

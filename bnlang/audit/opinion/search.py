@@ -14,10 +14,10 @@ from bnlang.audit.rules import disputed_table, missing_link, superfluous_link
 from bnlang.inference import TooWideError
 from bnlang.model import Distribution, Floats, Link, Network, Node
 from bnlang.scoring.estimate import engine_of
+from bnlang.sources.conditional import Conditional, behind, d_connected, frontier
 from bnlang.sources.fitting import with_parents
-from bnlang.sources.opinion.conditional import Conditional, behind, frontier
 from bnlang.sources.opinion.projection import Projection, project
-from bnlang.sources.opinion.source import OpinionSource, d_connected
+from bnlang.sources.source import Source
 from bnlang.stats.proportions import log_p_of_gap
 from bnlang.stats.rows import xlogy
 from bnlang.stats.thresholds import FIRMEST_ESS, ZERO_FLOOR
@@ -25,7 +25,7 @@ from bnlang.stats.thresholds import FIRMEST_ESS, ZERO_FLOOR
 Size = Callable[[int, int], float]  # of a configuration and a state
 
 
-def judge(network: Network, source: OpinionSource, alpha: float) -> tuple[list[Finding], Network]:
+def judge(network: Network, source: Source, alpha: float) -> tuple[list[Finding], Network]:
     """The findings, and the net with all of their repairs. Links come first, as a wrong link makes its table wrong."""
     search = _Search(network, source, alpha)
     for step in (search.add_accepted_links, search.add_their_links, search.add_other_links, search.judge_table):
@@ -48,7 +48,7 @@ class _Effect:
 
 
 class _Search:
-    def __init__(self, network: Network, source: OpinionSource, alpha: float) -> None:
+    def __init__(self, network: Network, source: Source, alpha: float) -> None:
         self.network = self.working = network
         self.source, self.view = source.name, source.view(network)
         self.findings: list[Finding] = []

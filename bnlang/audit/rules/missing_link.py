@@ -138,10 +138,11 @@ def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
         step = max(1, _MOST_CELLS * len(names) // (family.counts.size * sum(map(cases.sizes.__getitem__, names))))
         requests += [(child, copy.network[child].parents, names[i : i + step]) for i in range(0, len(names), step)]
     sieve = math.log(10 / len(cases.nodes) ** 2)  # about five pairs pass by chance
-    for (child, _, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
+    for (child, parents, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
         rough = screen(crossed.counts, crossed.offsets)
         for i in np.flatnonzero(rough <= sieve).tolist():
             table = crossed.counts[:, :, crossed.offsets[i] : crossed.offsets[i + 1]].astype(float)
+            table /= copy.source.design.effect((*parents, others[i], child))
             insort(screened[child].suspects, (others[i], float(rough[i]), GTest(table)), key=itemgetter(1))
         ranked = [(float(rough[i]), others[i]) for i in np.argsort(rough, kind="stable")[:_RUNNERS_UP].tolist()]
         screened[child].runners_up += [entry for entry in ranked if sieve < entry[0] < 0]

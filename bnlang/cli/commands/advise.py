@@ -30,10 +30,9 @@ def command(
         from bnlang.model.names import spell, spell_row
         from bnlang.scoring.advice import advise
         from bnlang.scoring.expansion import expand_block, weights_of
-        from bnlang.sources.cases import CaseSource
 
         network, sources = load(net, data, progress)
-        counted = [each for each in sources if isinstance(each, CaseSource)]
+        counted = [each for each in sources if each.as_cases()]
         chosen = [each for each in counted if source in (None, each.name)]
         if len(chosen) > 1 or (source and not chosen):
             raise BnlangError(f"--source takes one of the net's data: {', '.join(each.name for each in counted)}")

@@ -1,24 +1,18 @@
 """Another net, rewritten in the expert's names and order of states."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bnlang.data.spelling import COLUMN_SPELLINGS, fold
 from bnlang.model import ANY, Network, Node, NoisyMax
+from bnlang.sources.conditional import View
 
 _SYNONYMS = dict.fromkeys(("true", "y", "present"), "yes") | dict.fromkeys(("false", "n", "absent"), "no")
 
 
-@dataclass(frozen=True)
-class Alignment:
-    network: Network  # nodes that are not shared have names that no node of the expert's can have
-    shared: frozenset[str]
-    mismatched: dict[str, Node]  # by the expert's name: the other net's node of that name, whose states do not match
-
-
-def align(other: Network, expert: Network) -> Alignment:
+def align(other: Network, expert: Network) -> View:
     theirs, ours = list(other.nodes), list(expert.nodes)
     names: dict[str, str] = {name: f"\0their {name}" for name in theirs}
     orders = {name: list(range(len(node.states))) for name, node in other.nodes.items()}
@@ -30,7 +24,7 @@ def align(other: Network, expert: Network) -> Alignment:
         else:
             names[their_node.name], orders[their_node.name] = node.name, order
     nodes = {names[name]: _rewrite(node, names, orders) for name, node in other.nodes.items()}
-    return Alignment(Network(nodes, other.name), frozenset(nodes.keys() & expert.nodes.keys()), mismatched)
+    return View(Network(nodes, other.name), frozenset(nodes.keys() & expert.nodes.keys()), mismatched)
 
 
 def _pair(ours: Sequence[str], theirs: Sequence[str], *looser: Callable[[str], str]) -> dict[int, int]:

@@ -10,8 +10,8 @@ import numpy as np
 from bnlang.inference import Engine
 from bnlang.model import Floats, Network, Node, Table
 from bnlang.model.tables import configurations
+from bnlang.sources.conditional import Conditional, shares
 from bnlang.sources.fitting import fit_rows
-from bnlang.sources.opinion.conditional import Conditional, shares
 
 _ROUNDS = 200
 _FITTED_CASES = 1e6  # enough for a fit to counts to settle on the probabilities themselves

@@ -1,9 +1,7 @@
 """Another net as a source. It may have another structure, and cover only some of the nodes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -11,33 +9,12 @@ from bnlang.data.spelling import squeeze
 from bnlang.inference import Engine
 from bnlang.limits import MAX_CASES
 from bnlang.model import Floats, Network, Node
+from bnlang.sources.conditional import Conditional, View
 from bnlang.sources.fitting import with_parents
-from bnlang.sources.opinion.alignment import Alignment, align
-from bnlang.sources.opinion.conditional import Conditional
+from bnlang.sources.opinion.alignment import align
 from bnlang.sources.opinion.projection import Projection
 from bnlang.sources.source import Estimates
 from bnlang.stats.tails import wilson_interval
-
-MAX_COMPARED_ENTRIES = 2**16
-
-
-class View:
-    """The opinion in one expert's names, with what has been worked out from it."""
-
-    def __init__(self, alignment: Alignment) -> None:
-        self.network, self.shared, self.mismatched = alignment.network, alignment.shared, alignment.mismatched
-        self._engine = Engine(self.network)
-        self.conditional = lru_cache(4096)(self._conditional)
-        self.d_connected = lru_cache(4096)(self._d_connected)
-
-    def can_compare(self, network: Network, nodes: Sequence[str]) -> bool:
-        return math.prod(network.shape(dict.fromkeys(nodes))) <= MAX_COMPARED_ENTRIES
-
-    def _conditional(self, node: str, given: tuple[str, ...]) -> Conditional:
-        return Conditional(self.network, self._engine, node, given)
-
-    def _d_connected(self, node: str, given: tuple[str, ...]) -> frozenset[str]:
-        return self.shared & d_connected(self.network, node, given)
 
 
 class OpinionSource:
@@ -48,6 +25,9 @@ class OpinionSource:
         self._names = {squeeze(node) for node in network.nodes}
         self._latest: tuple[object, View] | None = None
 
+    def as_cases(self) -> None:
+        return None
+
     def covers(self, node: str) -> bool:
         return squeeze(node) in self._names
 
@@ -55,7 +35,7 @@ class OpinionSource:
         key = [node.domain for node in network.nodes.values()]
         latest = self._latest
         if latest is None or latest[0] != key:
-            latest = self._latest = key, View(align(self.network, network))
+            latest = self._latest = key, align(self.network, network)
         return latest[1]
 
     def marginal(self, network: Network, node: str) -> Estimates | None:
@@ -81,21 +61,6 @@ class OpinionSource:
         said, ours = view.conditional(node, tuple(parents)), with_parents(network, network[node], tuple(parents))
         rows = np.where(np.isnan(said.probability), ours.distribution.rows, said.probability)
         return replace(ours, distribution=replace(ours.distribution, rows=rows, ess=said.sizes))
-
-
-def d_connected(network: Network, node: str, given: Sequence[str]) -> set[str]:
-    """The nodes that `given` does not d-separate from the node (Bayes ball)."""
-    observed = set(given)
-    pending = [(node, True)]  # with whether it was reached from a child
-    seen = set(pending)
-    while pending:
-        name, from_child = pending.pop()
-        steps = [] if name in observed else [(child, False) for child in network.children[name]]
-        if from_child != (name in observed):
-            steps += [(parent, True) for parent in network[name].parents]
-        pending += [step for step in steps if step not in seen]
-        seen.update(steps)
-    return {name for name, _ in seen} - observed - {node}
 
 
 def _estimates(probability: Floats, size: Floats) -> Estimates:

@@ -1,16 +1,17 @@
 """What a net says about one node given any others."""
 
 import math
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
 from bnlang.inference import Engine, variance
-from bnlang.model import Floats, Ints, Network, Query, Term
+from bnlang.model import Floats, Ints, Network, Node, Query, Term
 from bnlang.model.tables import configurations
 from bnlang.stats.proportions import equivalent_size
 
+_MOST_COMPARED = 2**16  # entries
 _MOST_DERIVED = 256  # configurations whose sizes get a backward pass each; the rest take the least of those
 
 
@@ -126,3 +127,33 @@ def shares(rows: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         normalised: Floats = rows / rows.sum(axis=1, keepdims=True)
     return normalised
+
+
+class View:
+    """A source as a net in one expert's names, with what has been worked out from it."""
+
+    def __init__(self, network: Network, shared: frozenset[str], mismatched: dict[str, Node] | None = None) -> None:
+        self.network = network  # nodes that are not shared have names that no node of the expert's can have
+        self.shared = shared
+        self.mismatched = mismatched or {}  # by the expert's name: the source's node, whose states do not match
+        engine = cache(lambda: Engine(network))
+        self.conditional = lru_cache(4096)(lambda node, given: Conditional(network, engine(), node, given))
+        self.d_connected = lru_cache(4096)(lambda node, given: shared & d_connected(network, node, given))
+
+    def can_compare(self, network: Network, nodes: Sequence[str]) -> bool:
+        return math.prod(network.shape(dict.fromkeys(nodes))) <= _MOST_COMPARED
+
+
+def d_connected(network: Network, node: str, given: Sequence[str]) -> set[str]:
+    """The nodes that `given` does not d-separate from the node (Bayes ball)."""
+    observed = set(given)
+    pending = [(node, True)]  # with whether it was reached from a child
+    seen = set(pending)
+    while pending:
+        name, from_child = pending.pop()
+        steps = [] if name in observed else [(child, False) for child in network.children[name]]
+        if from_child != (name in observed):
+            steps += [(parent, True) for parent in network[name].parents]
+        pending += [step for step in steps if step not in seen]
+        seen.update(steps)
+    return {name for name, _ in seen} - observed - {node}
