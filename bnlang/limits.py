@@ -12,6 +12,7 @@ MAX_LINE_BYTES = 16 * 2**20  # of a line of a data file
 MAX_COLUMNS = 100_000
 MAX_FOLDER_ENTRIES = 20_000  # in and below a folder of Parquet files; a half-typed path may name a whole disk
 MAX_WORKBOOK_BYTES = 2**30  # after decompression
+MAX_ZIP_BYTES = 2**32  # of the table in a zip file, after decompression
 MAX_SHEET_CELLS = 50_000_000
 MAX_SPARSE_CELLS = 6_000_000  # of a sheet in which less than one cell in SPARSE_RATIO is filled
 SPARSE_RATIO = 20

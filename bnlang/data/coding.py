@@ -36,6 +36,8 @@ class Labels(NamedTuple):
 
 class Coder:
     def __init__(self, table: TextTable, source: DataSource, network: Network) -> None:
+        if source.weight is None:
+            source = replace(source, weight=table.weight)
         self.table, self._source = table, source
         self._header = header = Header(table.header)
         self._weight = None if source.weight is None else header.require(source.weight, "the `weight`")

@@ -26,7 +26,7 @@ from bnlang.data.numbers import suggested_mark
 from bnlang.data.problems import show
 from bnlang.data.profile import MOST_COLUMNS, Vocabulary, filled, has_words, profile
 from bnlang.data.quotes import are_rows, is_well_quoted, split_alone
-from bnlang.data.table import Cells, Chunk, Version
+from bnlang.data.table import Cells, Chunk, TextTable, Version
 from bnlang.data.threads import in_threads
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_LINE_BYTES
@@ -79,12 +79,12 @@ def _rows_ending_in_no_digit(strings: Any) -> Ints:
     return np.append(np.flatnonzero((last < ord("0")) | (last > ord("9"))), len(strings) - 1)
 
 
-class Delimited:
+class Delimited(TextTable):
     unit = "line"
     is_handmade = True
 
     def __init__(self, path: Path, encoding: str | None, vocabulary: Vocabulary) -> None:
-        self.path: Path | None = path
+        self.path = path
         self._file, self._encoding = path, encoding or "utf-8"
         self._version = Version(path)
         block = next(self._blocks(BLOCK_BYTES), Block(b"", 1.0))

@@ -1,37 +1,32 @@
 """pandas, Polars and Arrow frames, and Arrow arrays of any type as text."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from bnlang.data.problems import show
-from bnlang.data.table import Cells, Chunk
+from bnlang.data.table import Cells, Chunk, TextTable
 from bnlang.errors import BnlangError
 
 CHUNK_ROWS = 2**17
 
 
-class Frame:
-    path: Path | None = None
-    unit = "row"
-    is_handmade = False
-    decimal = "."
-
+class Frame(TextTable):
     def __init__(self, frame: Any) -> None:
-        if hasattr(frame, "items") and (isinstance(frame, Mapping) or hasattr(frame, "columns")):
+        if callable(getattr(frame, "items", None)) and (isinstance(frame, Mapping) or hasattr(frame, "columns")):
             # Column by column, so that one which no node reads may hold anything.
             pairs = list(frame.items())
         else:
             try:
                 table = pa.table(frame)
-            except (pa.ArrowException, TypeError, ValueError) as error:
-                message = f"expected a pandas, Polars or Arrow frame or a dict of columns, not {type(frame).__name__}"
+            except (pa.ArrowException, OSError, TypeError, ValueError) as error:
+                if hasattr(frame, "__arrow_c_stream__"):
+                    raise BnlangError(f"the stream of cases cannot be read: {error}") from error
+                message = f"expected a data frame, an Arrow stream or a dict of columns, not {type(frame).__name__}"
                 raise BnlangError(message) from error
             pairs = list(zip(table.column_names, table.columns, strict=True))
-        self.asides: dict[int, str] = {}
         self.header = tuple(str(name) for name, _ in pairs)
         self.columns = [column for _, column in pairs]
 

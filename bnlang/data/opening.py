@@ -9,6 +9,7 @@ from bnlang.data.batch import join
 from bnlang.data.cases import Cases
 from bnlang.data.coding import Coder
 from bnlang.data.columns import Header
+from bnlang.data.kinds import open_file
 from bnlang.data.problems import Problem, refuse_errors, show
 from bnlang.data.profile import Vocabulary
 from bnlang.data.spelling import fold, squeeze
@@ -21,11 +22,8 @@ from bnlang.model.names import spell
 from bnlang.progress import Progress, silent
 from bnlang.wording import listed
 
-PARQUET = (".parquet", ".parq", ".pq")
 TICKS = frozenset(("yes", "y", "true", "1", "present", "x"))
 LEAST_TICKS = 10  # with fewer cases, or gaps, a column may show one state by chance
-WORKBOOKS = (".xlsx", ".xlsm")
-OTHER_WORKBOOKS = (".xlsb", ".xls", ".ods")  # their sheets cannot be sized before calamine fills memory with them
 
 
 def open_cases(
@@ -109,7 +107,7 @@ def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, fram
     except OSError as error:
         raise BnlangError(f"cannot be read: {error.strerror}", path=path) from error
     try:
-        table = _open_file(path, source, _vocabulary(source, nodes))
+        table = open_file(path, source, _vocabulary(source, nodes))
         if len(table.header) > MAX_COLUMNS:
             raise BnlangError(f"more columns than the limit of {MAX_COLUMNS:,}")
     except BnlangError as error:
@@ -119,29 +117,15 @@ def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, fram
 
 
 def _vocabulary(source: DataSource, nodes: Mapping[str, Node]) -> Vocabulary:
-    names = {*nodes, *(binding.column for binding in source.columns), *filter(None, [source.weight])}
-    values = {state for node in nodes.values() for state in node.states}
-    values |= {text for binding in source.columns for text, _ in binding.values}
-    values |= {*source.missing, *(text for _, text in source.missing_in)}
-    return Vocabulary(set(map(squeeze, names)), set(map(fold, values)) - {""})
-
-
-def _open_file(path: Path, source: DataSource, vocabulary: Vocabulary) -> TextTable:
-    """Each kind of table has its own library, which is imported only for it."""
-    suffix = path.suffix.lower()
-    if suffix in OTHER_WORKBOOKS:
-        raise BnlangError("this kind of workbook is not read: save it as .xlsx or CSV")
-    if suffix in WORKBOOKS:
-        from bnlang.data.workbook import Workbook
-
-        return Workbook(path, source.sheet, vocabulary)
-    if path.is_dir() or suffix in PARQUET:
-        from bnlang.data.parquet import Parquet
-
-        return Parquet(path)
-    from bnlang.data.delimited import Delimited
-
-    return Delimited(path, source.encoding, vocabulary)
+    given = {binding.node: binding.column for binding in source.columns}
+    texts = {name: [*node.states, *source.missing] for name, node in nodes.items()}
+    for binding in source.columns:
+        texts.setdefault(binding.node, []).extend(text for text, _ in binding.values)
+    for name, text in source.missing_in:
+        texts.setdefault(name, []).append(text)
+    columns = {squeeze(given.get(name, name)): set(map(fold, own)) - {""} for name, own in texts.items()}
+    names = {*columns, *map(squeeze, [*nodes, *filter(None, [source.weight])])}
+    return Vocabulary(names, set(map(fold, filter(None, source.missing))).union(*columns.values()), columns)
 
 
 def _ticked(cases: Cases, source: DataSource, network: Network, doubtful: set[str | None]) -> Iterator[Problem]:

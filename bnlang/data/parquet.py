@@ -11,21 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bnlang.data.frames import CHUNK_ROWS, as_cells
-from bnlang.data.table import Cells, Chunk, Version
+from bnlang.data.table import Cells, Chunk, TextTable, Version
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_FOLDER_ENTRIES
 
 CHUNK_CELLS = 2**23
 
 
-class Parquet:
-    unit = "row"
-    is_handmade = False
-    decimal = "."
-
+class Parquet(TextTable):
     def __init__(self, path: Path) -> None:
-        self.path: Path | None = path
-        self.asides: dict[int, str] = {}
+        self.path = path
         self._parts = {file: _partition(file.relative_to(path)) for file in _files(path)}
         if not self._parts:
             raise BnlangError("this folder holds no .parquet file", path=path)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -19,8 +19,9 @@ Row = Sequence[str]
 class Vocabulary(NamedTuple):
     """What the net expects of a table."""
 
-    names: Collection[str] = ()  # of columns, squeezed
-    values: Collection[str] = ()  # of cells, folded
+    names: Collection[str]  # of columns, squeezed
+    values: Collection[str]  # of cells, folded
+    columns: Mapping[str, Collection[str]]  # those values, by the name of their column
 
 
 def filled(row: Row) -> int:

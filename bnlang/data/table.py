@@ -1,8 +1,10 @@
 """What every kind of file or frame gives: a header, and its cells as text, a chunk of rows at a time."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +20,7 @@ class Cells(NamedTuple):
     indices: Ints
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Cells":
+    def of(cls, texts: Sequence[Any]) -> "Cells":
         order = {text: index for index, text in enumerate(dict.fromkeys(texts))}
         return cls(list(order), np.fromiter(map(order.__getitem__, texts), np.intp, len(texts)))
 
@@ -60,16 +62,15 @@ class Version:
         return status.st_mtime_ns, status.st_size
 
 
-class TextTable(Protocol):
-    path: Path | None
+class TextTable(ABC):
+    path: Path | None = None
     header: tuple[str, ...]
-    unit: str  # what a position counts: "line" or "row"
-    is_handmade: bool  # whether it may end in a row of totals
-    decimal: str  # the decimal mark that the file suggests, if any
+    unit = "row"  # what a position counts: "line" or "row"
+    is_handmade = False  # whether it may end in a row of totals
+    decimal = "."  # the decimal mark that the file suggests, if any
+    weight: str | None = None  # the column that counts identical cases, if the format has one
+    asides: Mapping[int, str] = MappingProxyType({})  # the label of each total and note that was passed, by its line
 
-    @property
-    def asides(self) -> Mapping[int, str]:
-        """The totals and notes that scans have passed over: the label of each, by its line."""
-
+    @abstractmethod
     def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
         """The rows below the header, in chunks that are not empty."""

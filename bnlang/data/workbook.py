@@ -15,7 +15,7 @@ from bnlang.data.problems import show
 from bnlang.data.profile import Vocabulary, filled
 from bnlang.data.sheet_xml import ADVICE, Archive
 from bnlang.data.spelling import STATE_SPELLINGS, Lexicon
-from bnlang.data.table import Chunk
+from bnlang.data.table import Chunk, TextTable
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_SHEET_CELLS
 from bnlang.wording import listed
@@ -57,12 +57,11 @@ class Sheet:
                     row[left : right + 1] = row[left : left + 1] * len(row[left : right + 1])
 
 
-class Workbook:
-    unit = "row"
+class Workbook(TextTable):
     is_handmade = True
 
     def __init__(self, path: Path, title: str | None, vocabulary: Vocabulary) -> None:
-        self.path: Path | None = path
+        self.path = path
         try:
             with zipfile.ZipFile(path) as packed:
                 archive = Archive(packed)
@@ -81,7 +80,7 @@ class Workbook:
         self._rows = []
         for number, row in zip(numbers[layout.start :], rows[layout.start :], strict=True):
             if number in sheet.summaries:
-                self.asides[number] = next(filter(str.strip, row))
+                asides.found[number] = next(filter(str.strip, row))
             elif filled(row[:width]) and not asides.takes(row, number):
                 self._rows.append((number, row))
         passed = {*self.asides, *sheet.summaries}

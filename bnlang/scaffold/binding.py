@@ -35,7 +35,7 @@ def propose(network: Network, source: DataSource, folder: Path, progress: Progre
     table = open_table(source, network.nodes, folder)
     header = Header(table.header)
     given = {binding.node: binding for binding in source.columns if header.find(binding.column)}
-    source = replace(source, columns=tuple(given.values()))
+    source = replace(source, columns=tuple(given.values()), weight=source.weight or table.weight)
     weight = None if source.weight is None else header.require(source.weight, "the `weight`")
     bound, _ = bind_columns(header, list(network.nodes), source, [] if weight is None else [weight])
     columns = survey(table, progress)

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 REPORT_SECONDS = 0.2
-WATCHED = "**/*.{bn,csv,tsv,gz,parquet,xlsx,toml}"
+WATCHED = "**/*.{bn,csv,tsv,gz,zip,cas,parquet,feather,arrow,xlsx,sav,dta,sas7bdat,xpt,toml}"
 
 
 def capability(client: types.ClientCapabilities, path: str) -> Any:

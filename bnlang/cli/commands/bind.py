@@ -15,7 +15,7 @@ from bnlang.wording import plural
 
 def command(
     net: Net,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, Parquet or xlsx file of cases.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A file of cases: CSV, Parquet, xlsx, SPSS and more.")],
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding, if it is not UTF-8.")] = None,
 ) -> None:

@@ -12,7 +12,7 @@ from bnlang.wording import plain, plural
 
 
 def command(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, Parquet or xlsx file of cases.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A file of cases: CSV, Parquet, xlsx, SPSS and more.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="The net to write; by default, the data's name with .bn."),
