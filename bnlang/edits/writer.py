@@ -20,7 +20,6 @@ from bnlang.model import (
     Proposal,
     Query,
     QuerySet,
-    Table,
 )
 from bnlang.model.names import quote, spell, spell_link, spell_query
 from bnlang.model.scales import leads_with_finding, trend
@@ -77,9 +76,9 @@ def _cuts(node: Node) -> str:
 def write_rows(network: Network, node: Node, inherited_ess: float) -> list[str]:
     """The aligned lines of the node's table, without indentation."""
     distribution = node.distribution
-    is_noisy = isinstance(distribution, NoisyMax)
+    is_noisy = distribution.rows_combine
     used = np.arange(len(distribution.rows))
-    if isinstance(distribution, Table) and len(used) > 1 and (distribution.patterns == ANY).any():
+    if not is_noisy and len(used) > 1 and (distribution.patterns == ANY).any():
         used = np.unique(distribution.assignment)  # an unreachable row would be an error
     keys = spell_patterns(network, node, distribution.patterns[used].tolist())
     worth = [
@@ -103,11 +102,13 @@ def row_cells(key: str, numbers: list[str], tail: str) -> list[str]:
 def spell_patterns(network: Network, node: Node, patterns: list[list[int]]) -> list[str]:
     """What stands before the colon in each of these rows."""
     states = [[*map(spell, network[parent].states), "*"] for parent in node.parents]  # ANY picks the last
-    if isinstance(node.distribution, NoisyMax):
+    if node.distribution.rows_combine:
         axes = [int(np.argmax([*pattern, ANY + 0.5])) for pattern in patterns]
         causes = zip(patterns, axes, strict=True)
         return [
-            f"{spell(node.parents[axis])} = {states[axis][row[axis]]}" if axis < len(row) else "leak"
+            f"{spell(node.parents[axis])} = {states[axis][row[axis]]}"
+            if axis < len(row)
+            else node.distribution.default_row
             for row, axis in causes
         ]
     return [", ".join(map(list.__getitem__, states, row)) if max(row, default=0) != ANY else "else" for row in patterns]

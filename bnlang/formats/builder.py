@@ -11,8 +11,7 @@ import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
-from bnlang.formats.family import Family, Ledger, Variable
-from bnlang.formats.family import tidy as tidy
+from bnlang.formats.family import Family, Ledger, Variable, tidy
 from bnlang.formats.notes import quoted_names
 from bnlang.model import Floats, Network, Node
 from bnlang.model.names import nearest

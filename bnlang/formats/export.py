@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.formats.builder import UNNAMED, tidy
+from bnlang.formats.builder import UNNAMED
+from bnlang.formats.family import tidy
 from bnlang.formats.notes import Notes
 from bnlang.limits import MAX_EXPORTED_ENTRIES
 from bnlang.model import ANY, Floats, Network, Node, NoisyMax

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bnlang.compiler import Compilation
+from bnlang.compiler.judgements import SUBJECTS
 from bnlang.diagnostics import Span
 from bnlang.ide import declared
 from bnlang.syntax.lines import plain_lines
@@ -125,7 +126,7 @@ class Context:
         match words:
             case []:
                 return Slot("rule")
-            case ["disputed-query"]:
+            case [rule] if "query" in SUBJECTS.get(rule, ()):
                 return Slot(keywords=("P",))
             case [_] | [_, _, "->"]:
                 return Slot("subject")
@@ -137,7 +138,7 @@ class Context:
 
 
 def _is_in_query(words: list[str]) -> bool:
-    is_about_row = words[:1] == ["accept"] and words[1:2] != ["disputed-query"]
+    is_about_row = words[:1] == ["accept"] and "query" not in SUBJECTS.get("".join(words[1:2]), ())
     return words.count("(") > words.count(")") and not is_about_row
 
 

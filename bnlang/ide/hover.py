@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bnlang.analysis import Analysis
-from bnlang.audit.finding import LINK_RULES, NODE_RULES, Audit
+from bnlang.audit.finding import Audit
 from bnlang.audit.links import link_test
+from bnlang.audit.rules import rule
 from bnlang.diagnostics import Span
 from bnlang.errors import BnlangError
 from bnlang.ide import declared
@@ -16,7 +17,6 @@ from bnlang.model import Floats, Node, Place, Query
 from bnlang.model.names import spell, spell_link, spell_query, spell_row
 from bnlang.scoring.answers import answer
 from bnlang.scoring.estimate import engine_of
-from bnlang.sources.cases import CaseSource
 from bnlang.sources.source import Estimates, Source
 from bnlang.syntax import Occurrence, Syntax
 from bnlang.syntax.layout import align
@@ -24,7 +24,6 @@ from bnlang.wording import figure, plural
 
 MOST_STATES = 24
 MOST_ANSWERS = 8
-_VERDICT_RULES = (*LINK_RULES, *NODE_RULES, "untested", "too-little-data")
 
 
 class Code(str):
@@ -74,7 +73,7 @@ def _named(analysis: Analysis, mention: Occurrence) -> Iterator[str]:
         yield ", ".join(declaration.texts("reference"))
     for source in analysis.sources:
         if mention.role == "source" and source.name == mention.name:
-            cases = f"{plural(source.cases.total, 'case')}, covering" if isinstance(source, CaseSource) else "Covers"
+            cases = f"{plural(own.cases.total, 'case')}, covering" if (own := source.as_cases()) else "Covers"
             nodes = analysis.network.nodes
             yield f"{cases} {sum(map(source.covers, nodes)):,} of {plural(len(nodes), 'node')}."
 
@@ -102,7 +101,9 @@ def _verdicts(audit: Audit, source: Source, name: str) -> list[str]:
     said = [
         finding.message.replace("`", "") + ("" if finding.acceptance is None else " (accepted)")
         for finding in (*audit.findings, *audit.accepted)
-        if finding.source == source.name and name in finding.nodes and finding.rule in _VERDICT_RULES
+        if finding.source == source.name
+        and name in finding.nodes
+        and (rule(finding.rule).marks or rule(finding.rule).role == "untested")
     ]
     return said or [f"{source.name} {'does not dispute' if source.covers(name) else 'does not cover'} this node"]
 
@@ -138,8 +139,8 @@ def _comparison(node: Node, stated: Floats | None, said: dict[str, Estimates | N
 def _link(analysis: Analysis, parent: str, child: str) -> Iterator[str]:
     yield Code(spell_link(parent, child))
     for source in analysis.sources:
-        if isinstance(source, CaseSource):
-            yield f"{source.name}: {link_test(analysis.network, source, parent, child).summary}"
+        if cases := source.as_cases():
+            yield f"{source.name}: {link_test(analysis.network, cases, parent, child).summary}"
 
 
 def _query(analysis: Analysis, query: Query) -> Iterator[str]:

@@ -11,12 +11,11 @@ from typing import Any, Literal
 import numpy as np
 
 from bnlang.inference import TooWideError
-from bnlang.model import ANY, DataSource, Floats, Ints, Network, Node, NoisyMax, Query, Table, Term
+from bnlang.model import ANY, DataSource, Floats, Ints, Network, Node, Query, Term
 from bnlang.model.names import quote, spell, spell_link, spell_query, spell_row
 from bnlang.model.tables import configurations, fits_table
 from bnlang.scoring.estimate import estimate
 from bnlang.scoring.expansion import declared, weights_of
-from bnlang.sources.fitting import config_ess
 
 Kind = Literal["node", "link", "states", "cuts", "row", "ess", "table", "declaration"]
 Value = str | float | list[str] | list[float] | None
@@ -89,7 +88,7 @@ def _node_changes(old: Network, new: Network, name: str) -> Iterator[Change]:
     if (before.cuts, before.descending) != (after.cuts, after.descending):
         yield Change("cuts", spell(name), _cuts(before), _cuts(after), name)
     order = _state_map(after, before)
-    are_causes = isinstance(before.distribution, NoisyMax) and isinstance(after.distribution, NoisyMax)
+    are_causes = before.distribution.rows_combine and type(before.distribution) is type(after.distribution)
     parents = tuple(dict.fromkeys(after.parents + before.parents))
     shape = tuple(len((new[p] if p in after.parents else old[p]).states) for p in parents)
     if are_causes and order == list(range(len(before.states))):
@@ -155,12 +154,12 @@ def _table_rows(old: Network, new: Network, name: str, parents: tuple[str, ...],
 def _lookup(node: Node, configs: Ints) -> tuple[Floats, Floats, Ints]:
     """Each configuration's numbers, `ess` and written row. In a noisy-max node each is a row of its own."""
     table = node.distribution
-    rows = table.row_of(configs) if isinstance(table, Table) else np.arange(len(configs))
-    return table.probabilities(configs), config_ess(table, configs), rows
+    rows = np.arange(len(configs)) if table.rows_combine else table.row_of(configs)
+    return table.probabilities(configs), table.config_ess(configs), rows
 
 
 def _named(node: Node, row: int, config: Ints) -> set[str]:
-    pattern = node.distribution.patterns[row] if isinstance(node.distribution, Table) else config
+    pattern = config if node.distribution.rows_combine else node.distribution.patterns[row]
     return {parent for parent, state in zip(node.parents, pattern.tolist(), strict=True) if state != ANY}
 
 

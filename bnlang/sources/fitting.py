@@ -63,10 +63,6 @@ def config_weights(distribution: Distribution, configs: Ints, counts: Floats) ->
     return weights
 
 
-def config_ess(distribution: Distribution, configs: Ints) -> Floats:
-    return distribution.config_ess(configs)
-
-
 def from_counts(node: Node, counts: Floats) -> Node:
     """The node with the mean and size of each row's Dirichlet, after one case spread evenly."""
     counts = counts + 1 / counts.shape[1]

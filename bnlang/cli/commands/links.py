@@ -30,14 +30,12 @@ def command(
         from bnlang.audit import wording
         from bnlang.audit.links import best_candidates, link_test
         from bnlang.model.names import spell_link
-        from bnlang.sources.cases import CaseSource
 
         network, sources = load(net, data, progress)
         results = {
             source.name: best_candidates(network, source, candidates, progress)
             + [link_test(network, source, *link) for link in network.links]
-            for source in sources
-            if isinstance(source, CaseSource)
+            for source in filter(None, (each.as_cases() for each in sources))
         }
     if not results:
         raise BnlangError("there are no cases to test the links on: give --data, or declare data in the net")
