@@ -43,6 +43,8 @@ def audit_beside(
     # Cells that lose their state are missing selectively, which also distorts the families that hold their column.
     recorded = {source.name: source.covers for source in sources}
     miscoded = {(each.source, node) for each in problems if each.rule in MISCODINGS for node in each.nodes}
+    turned = (each for each in compilation.diagnostics if each.rule == "reversed-cuts" and each.evidence["certain"])
+    miscoded |= {(source, node) for each in turned for node in each.nodes for source in recorded}
     doubtful |= {(source, near) for source, node in miscoded for near in _blanket(network, node, recorded[source])}
 
     def is_cascade(finding: Finding) -> bool:

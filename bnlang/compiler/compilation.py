@@ -1,6 +1,7 @@
 """A whole text to a net."""
 
 import math
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,11 +17,11 @@ from bnlang.compiler.source_map import SourceMap
 from bnlang.compiler.sources import read_source
 from bnlang.diagnostics import Diagnostic
 from bnlang.errors import BnlangError
-from bnlang.files import read_text
+from bnlang.files import read_text, shortened
 from bnlang.model import Network, Place, Query, QuerySet
 from bnlang.syntax import LineIndex, Parser, Syntax, Tree
 from bnlang.syntax.messages import shown
-from bnlang.wording import plural
+from bnlang.wording import plain, plural
 
 _MOST_LISTED = 20
 T = TypeVar("T")
@@ -187,10 +188,13 @@ def failure(path: Path | str, text: str, errors: Iterable[Diagnostic]) -> Bnlang
 
 
 def read_network(path: Path | str) -> Network:
-    """The net in a .bn file, which must be free of errors."""
+    """The net in a .bn file, which must be free of errors. Warns of cuts that may misread numbers."""
     compilation = Compiler().compile(read_text(Path(path)))
     if errors := compilation.errors:
         raise failure(path, compilation.text, errors)
     if not compilation.network.nodes:
         raise BnlangError("declares no node", path=path)
+    for found in compilation.diagnostics:
+        if found.rule == "reversed-cuts":
+            warnings.warn(plain(str(failure(shortened(path), compilation.text, [found]))), stacklevel=1)
     return compilation.network

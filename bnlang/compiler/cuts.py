@@ -51,13 +51,12 @@ def _check_names(statement: Syntax, node: Variable, cuts: Cuts, report: Report) 
     top = node.states[0 if cuts.descending else -1]
     reading = f"numbers from {numeral(cuts.points[-1])} up are read as {shown(top)}"
     advice = "list the states in the order of their numbers" if names == "mixed" else f"write `{turned}`"
-    report.failures += not is_open
     report.add(
         "reversed-cuts",
-        "warning" if is_open else "error",
+        "warning",
         statement,
         f"the states of {shown(node.name)} {'may ' * is_open}run against its cuts: {reading}",
         help=f"{advice}; or, if that reading is right, `{kept}`",
         nodes=(node.name,),
-        evidence={"cuts": [kept] if names == "mixed" else [turned, kept]},
+        evidence={"cuts": [kept] if names == "mixed" else [turned, kept], "certain": not is_open},
     )

@@ -99,8 +99,9 @@ The first state takes the lowest numbers, unless the cuts fall or are followed b
 as `normal`. Write `cuts 140 descending`, or `cuts 140 ascending` if the reading is right, as when a low score means a
 high risk.
 
-It is an error for names of amounts, such as `low`, `old` and `65+`. It is a warning if the first state is one such as
-`yes` or `abnormal`, which may stand for either end.
+The net still opens, and each command that reads it repeats the warning. With names of amounts, such as `low`, `old`
+and `65+`, the audit's findings around the node are held back until the cuts have either word. A first state such as
+`yes` or `abnormal` may stand for either end, and holds nothing back.
 """,
     "row-length": """A row has the wrong count of numbers, or of parents' states.
 

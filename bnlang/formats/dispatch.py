@@ -72,7 +72,7 @@ def read_with_origins(path: Path | str) -> tuple[Network, list[str], dict[str, O
 
 
 def _reversed(network: Network) -> list[str]:
-    """What the compiler refuses in a .bn file. Another file cannot be mended in place, so it still opens."""
+    """What the compiler's `reversed-cuts` says of a .bn file."""
     from bnlang.model.scales import trend
 
     names = [

@@ -101,14 +101,14 @@ def test_an_opinion_that_runs_the_other_way_is_matched_by_its_ranges(tmp_path, c
 @pytest.mark.parametrize(
     ("states", "cuts", "severity"),
     [
-        ("high, normal", "140", "error"),
-        ("Normal, Low", "4", "error"),
-        ("young, middle, old", "65, 40", "error"),
-        ("high, low, medium", "1, 2", "error"),
-        ("very_high, high", "9", "error"),
-        ('"65+", "40-64", "<40"', "40, 65", "error"),
-        ("over_5, under_5", "5", "error"),
-        ('"> -5", "< -5"', "-5", "error"),
+        ("high, normal", "140", "warning"),
+        ("Normal, Low", "4", "warning"),
+        ("young, middle, old", "65, 40", "warning"),
+        ("high, low, medium", "1, 2", "warning"),
+        ("very_high, high", "9", "warning"),
+        ('"65+", "40-64", "<40"', "40, 65", "warning"),
+        ("over_5, under_5", "5", "warning"),
+        ('"> -5", "< -5"', "-5", "warning"),
         ("yes, no", "38", "warning"),
         ("late, on_time", "15", "warning"),
         ("high, normal", "140 ascending", None),
@@ -133,6 +133,15 @@ def test_names_that_run_against_the_cuts_are_reported_and_each_fix_settles_it(tm
         assert all(fix.changes_belief for fix in fixes)
         assert [net.diagnostics for net in nets] == [()] * (1 if "medium" in states else 2)
         assert len({net.network["A"].descending for net in nets}) == len(nets)
+
+
+def test_a_stored_net_whose_names_run_against_its_cuts_opens_whole_and_gets_one_warning(tmp_path):
+    path = saved(tmp_path, "node A {\nstates high, normal\ncuts 140\ntable { 0.1, 0.9 }\n}\n")
+    with pytest.warns(UserWarning, match=r":3:1: .*from 140 up are read as `normal`.*cuts 140 descending"):
+        net = bnlang.load(path)
+    assert net.posterior("A") == {"high": 0.1, "normal": 0.9}
+    checked = bnlang.check(path, {"A": [190] * 100 + [120] * 900})
+    assert ([found.rule for found in checked.diagnostics], checked.ok) == (["reversed-cuts"], False)
 
 
 def test_a_compiled_net_whose_names_run_against_its_cuts_opens_and_says_so(tmp_path):
