@@ -22,7 +22,7 @@ class SourceMap:
             source = self.others.get(Place("source", name))
             if kind == "path" or not source:
                 return source and source.find("path")
-            return next((each for each in source.all("column") if each["reference"].text == item), None)
+            return next((each for each in source.all("column") if each.texts("reference") == (item,)), None)
         if kind not in ("node", "parents", "parent", "table", "row", "number"):
             return self.others.get(place)
         node = self.nodes.get(name)

@@ -1,5 +1,7 @@
 """`data` and `opinion` declarations."""
 
+from collections.abc import Sequence
+
 from bnlang.compiler.scope import Scope
 from bnlang.model import ColumnBinding, DataSource, Ignore, Opinion
 from bnlang.syntax import Syntax
@@ -18,8 +20,7 @@ def read_source(declaration: Syntax, scope: Scope) -> DataSource | Opinion | Non
     name, path = declaration["name"].text, declaration["path"].text
     if declaration.kind == "opinion":
         return Opinion(name, path, declaration.text)
-    columns, markers = declaration.all("column"), declaration.all("missing")
-    report.distinct(column["reference"] for column in columns)
+    markers = declaration.all("missing")
     source = DataSource(
         name,
         path,
@@ -30,30 +31,53 @@ def read_source(declaration: Syntax, scope: Scope) -> DataSource | Opinion | Non
             (node, text) for each in markers for node in _members(each, scope) for text in each.texts("text")
         ),
         weight=option("weight"),
-        columns=tuple(binding for column in columns if (binding := _read_column(column, scope))),
+        columns=_read_columns(declaration.all("column"), scope),
         ignores=tuple(_read_ignore(statement, scope) for statement in declaration.all("ignore")),
         doc=declaration.text,
     )
     return source if report.failures == failures and not declaration.is_broken else None
 
 
-def _read_column(column: Syntax, scope: Scope) -> ColumnBinding | None:
-    reference = column["reference"]
-    if reference.text in scope.unsound and reference.text not in scope.nodes:
-        return None
-    node = scope.node(reference)
-    if not node:
-        return None
-    meanings: dict[str, tuple[Syntax, str]] = {}
-    for labels in column.all("labels"):
-        state = labels["state"]
-        scope.state(node, state)
+def _read_columns(statements: Sequence[Syntax], scope: Scope) -> tuple[ColumnBinding, ...]:
+    """A node may have a statement of its own and one that it shares. Where both map a cell, its own holds."""
+    own: dict[str, Syntax] = {}
+    shared: dict[str, Syntax] = {}
+    mentions: dict[tuple[str, bool], Syntax] = {}
+    for statement in statements:
+        references = statement.all("reference")
+        is_shared = len(references) > 1 or references[0].text in scope.groups
+        if is_shared and (column := statement.find("text")):
+            scope.report.error("duplicate", column, "several nodes cannot share a column: give each a `from` line")
+        for reference in references:
+            is_unsound = reference.text in scope.unsound and reference.text not in scope.nodes
+            for node in () if is_unsound else scope.members(reference):
+                if (first := mentions.setdefault((node, is_shared), reference)) is not reference:
+                    scope.report.duplicate(reference, first, f"{shown(node)} is listed twice")
+                (shared if is_shared else own).setdefault(node, statement)
+    meanings = {statement.span: _meanings(statement, scope) for statement in statements}
+    bindings, unknown = [], set()
+    for name in dict.fromkeys(node for node, _ in mentions if node in scope.nodes):
+        states = {
+            cell: state for each in (shared, own) if name in each for cell, state in meanings[each[name].span].items()
+        }
+        for state in {state.span: state for state in states.values()}.values():
+            if state.span not in unknown and scope.state(scope.nodes[name], state) is None:
+                unknown.add(state.span)  # once is enough for a shared line
+        column = own[name].find("text") if name in own else None
+        values = tuple((cell, state.text) for cell, state in states.items())
+        bindings.append(ColumnBinding(name, column.text if column else name, values))
+    return tuple(bindings)
+
+
+def _meanings(statement: Syntax, scope: Scope) -> dict[str, Syntax]:
+    """The state that each cell stands for."""
+    meanings: dict[str, tuple[Syntax, Syntax]] = {}
+    for labels in statement.all("labels"):
         for cell in labels.all("text"):
-            first, meaning = meanings.setdefault(cell.text, (cell, state.text))
+            first, state = meanings.setdefault(cell.text, (cell, labels["state"]))
             if first is not cell:
-                scope.report.duplicate(cell, first, f"{shown(cell.text)} already stands for {shown(meaning)}")
-    values = tuple((cell, meaning) for cell, (_, meaning) in meanings.items())
-    return ColumnBinding(node.name, (column.find("text") or reference).text, values)
+                scope.report.duplicate(cell, first, f"{shown(cell.text)} already stands for {shown(state.text)}")
+    return {cell: state for cell, (_, state) in meanings.items()}
 
 
 def _members(statement: Syntax, scope: Scope) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from bnlang.diagnostics import Span
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.statements import append
 from bnlang.edits.writer import write_column, write_labels, write_missing
-from bnlang.model import Place
+from bnlang.model import DataSource, Place
 from bnlang.model.names import quote, spell
 from bnlang.syntax import Syntax
 
@@ -35,13 +35,22 @@ def relabel(compilation: Compilation, source: str, meanings: Mapping[str, Mappin
     edits, lines = [], []
     for node, meaning in meanings.items():
         changed = {old: new for old, new in meaning.items() if old != new}
+        values = (changed | overrides(compilation, source, node, changed)).items()
         if statement := compilation.source_map.syntax(Place("column", source, node)):
             states = [labels["state"] for labels in statement.all("labels")]
             edits += [TextEdit(state.span, spell(changed[state.text])) for state in states if state.text in changed]
-            edits += bind(compilation, source, node, values=changed.items())
+            edits += bind(compilation, source, node, values=values)
         else:
-            lines += write_column(node, None, changed.items())
+            lines += write_column(node, None, values)
     return edits + add_options(compilation, source, lines)
+
+
+def overrides(compilation: Compilation, source: str, node: str, changed: Mapping[str, str]) -> dict[str, str]:
+    """The new state of each mapped cell whose state changes. A shared mapping must stay for the other nodes."""
+    declared = (each for each in compilation.network.sources if isinstance(each, DataSource) and each.name == source)
+    return {
+        cell: changed[state] for each in declared for cell, state in each.values_of(node) if state and state in changed
+    }
 
 
 def add_missing(compilation: Compilation, source: str, node: str, cells: Iterable[str]) -> list[TextEdit]:

@@ -82,8 +82,10 @@ class Context:
                 return Slot(keywords=("P",))
             case "node", ["parents"] | ["parents", *_, ","]:
                 return Slot("parent", self.owner)
-            case ("group", [] | [*_, ","]) | ("propose", [_] | [_, _, "->"]) | ("data", ["column"]):
+            case ("group", [] | [*_, ","]) | ("propose", [_] | [_, _, "->"]):
                 return Slot("node")
+            case "data", ["column"] | ["column", *_, ","]:
+                return Slot("subject")
             case "data", ["weight"] | ["column", _, "from"] | ["ignore", _, *_, "where"]:
                 return Slot("column")
             case "data", ["column", _]:

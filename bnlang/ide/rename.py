@@ -8,7 +8,7 @@ from bnlang.analysis import Analysis
 from bnlang.compiler import Compilation
 from bnlang.data.columns import Header, bind_columns
 from bnlang.data.states import StateReader
-from bnlang.edits.bindings import add_options, bind
+from bnlang.edits.bindings import add_options, bind, overrides
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.writer import write_column, write_missing
 from bnlang.errors import BnlangError
@@ -58,7 +58,7 @@ def _keep_bound(analysis: Analysis, data: Syntax, target: Occurrence, new: str) 
         raise BnlangError("mend the syntax error in the `data` declaration first, so that the data can be kept bound")
     compilation, source = analysis.compilation, data["name"].text
     old, node = target.name, target.node or target.name
-    statements = {each["reference"].text: each for each in data.all("column")}
+    statements = {each["reference"].text: each for each in data.all("column") if len(each.all("reference")) == 1}
     given = {name: (each.find("text") or each["reference"]).text for name, each in statements.items()}
     try:
         header = Header(declared.header(analysis, data))
@@ -97,6 +97,7 @@ def _keep_values(compilation: Compilation, data: Syntax, node: str, old: str, ne
             values = []
         if reader.code(new) == reader.missing and (node, new) not in source.missing_in:
             lines = [write_missing(node, [new])]
+    values = [*(dict(values) | overrides(compilation, name, node, {old: new})).items()]
     if compilation.source_map.syntax(Place("column", name, node)):
         return bind(compilation, name, node, values=values) + add_options(compilation, name, lines)
     return add_options(compilation, name, lines + (write_column(node, None, values) if values else []))

@@ -27,7 +27,7 @@ def occurrences(tree: Tree, span: Span | None = None) -> Iterator[Occurrence]:
         references = syntax.texts("reference")
         for child in syntax.within(span):
             if child.kind == "reference":
-                is_group = syntax.kind in ("ignore", "missing", "accept") and child.text in groups
+                is_group = syntax.kind in ("column", "ignore", "missing", "accept") and child.text in groups
                 yield Occurrence(child.span, "group" if is_group else "node", child.text)
             elif child.kind == "source":
                 yield Occurrence(child.span, "source", child.text)
@@ -40,6 +40,8 @@ def occurrences(tree: Tree, span: Span | None = None) -> Iterator[Occurrence]:
                 yield Occurrence(child.span, "state", child.text, node, syntax.kind == "states")
             elif child.kind == "outcome":
                 yield Occurrence(child.span, "state", child.text, owner)
+            elif child.kind == "labels" and (len(references) > 1 or references[0] in groups):
+                continue  # these states are several nodes', and a rename of one must leave them
             elif child.kind != "numbers":
                 yield from visit(child, references[0] if syntax.kind == "column" else owner, parents)
 
