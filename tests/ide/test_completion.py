@@ -46,7 +46,7 @@ COLUMNS = 'first|the "second"'
         (NEW + "noisy-max {\n  data = $", "table|else2"),
         ("data d $", "from"),
         (DATA + "$", "column|missing|ignore|weight|encoding|sheet"),
-        (DATA + "column $", NODES),
+        (DATA + "column $", NODES + "|G"),
         (DATA + "column A $", "from"),
         (DATA + 'column A from "$"\n}', COLUMNS),
         (DATA + 'weight "fi$', COLUMNS),
