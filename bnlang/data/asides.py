@@ -104,15 +104,22 @@ class Asides:
         label, own = trim(row[at]), self._columns[at]
         kind = (match := _LABEL.fullmatch(label)) and match.lastgroup
         is_first = not filled(row[:at])
-        usually = 0.5 if "total" in label.lower() else 0.9  # few values are called so
+        # The label is out of place for certain among numbers or states. Among other words it may be one more.
+        is_numeric = own.is_numeric and own.share >= 0.5
+        usually = 0.5 if is_numeric or own.has_states or label.lower().startswith(("sub", "grand")) else 0.9
         has_gap = len(row) < len(self._columns) - 1 or any(
             column.share >= usually and self._is_vacant(cell) for cell, column in (*pairs[:at], *pairs[at + 1 :])
         )
+        has_number = any(cell.strip() and not has_words(cell) for cell in row[at + 1 :])
+        has_state = any(has_words(cell) and fold(cell) in self._vocabulary.values for cell in row)
+        is_prose = kind is None and not own.has_states and own.share < 0.9  # "see total", among notes
+        if not is_numeric and (has_state or is_prose or not has_number):
+            return None
         if kind == "minor":
-            is_summary = follows_one or (is_first and own.is_numeric and has_gap)
+            is_summary = follows_one or (is_first and is_numeric and has_gap)
         else:
             is_name = kind == "bare" and not own.is_categorical and own.share >= 0.9
-            is_summary = (is_first and (own.is_numeric or is_name or has_gap)) or (has_gap and own.share >= 0.5)
+            is_summary = (is_first and (is_numeric or is_name or has_gap)) or (has_gap and own.share >= 0.5)
         return label if is_summary else None
 
     def _note(self, row: Row) -> str | None:

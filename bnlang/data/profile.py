@@ -39,8 +39,8 @@ class ColumnProfile:
         self.share = self.counts.total() / len(cells)  # of cells that are filled
         words = {text: count for text, count in self.counts.items() if has_words(text)}
         self.is_numeric = 5 * sum(words.values()) <= self.counts.total()
-        self._repeats = 2 * len(self.counts) <= self.counts.total()
-        self.is_categorical = not self.is_numeric and (self._repeats or any(fold(text) in values for text in words))
+        self.has_states = any(fold(text) in values for text in words)
+        self.is_categorical = not self.is_numeric and (self.has_states or 2 * len(self.counts) <= self.counts.total())
 
     def admits(self, cell: str) -> bool | None:
         """Whether the cell is like the column's others, or None if that says nothing."""

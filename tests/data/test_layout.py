@@ -209,6 +209,8 @@ def test_cases_that_only_resemble_totals(load):
     assert load([["Smoker", "Cough", "n"], *GROUPS, ["NA", "NA", 86]], weight="n").total == 172
     assert load([HEADER, *visits(), ["", "", "", 44, ""]]).total == 301
     assert load([["name", "Age"], ["Ann", 3], ["Max", 50], ["Bob", 9]]).total == 3
+    losses = [["Smoker", "loss", "Cough"], *[["no", "Partial", "bad"]] * 150, ["yes", "Total", ""], ["no", "", "bad"]]
+    assert load(losses).total == 152
     rated = [["Rating", "Smoker", "Age"], *[["Good", "yes", 3]] * 150, ["Average", "", 5]]
     assert load(rated, net(Rating=["good", "average"])).total == 151
     assert load([*rated[:9], ["Average", "no", 5], *rated[9:]]).total == 152
