@@ -24,17 +24,21 @@ def covering(
 
     A finding about a link may be accepted for its child, and the order of a query's terms does not matter.
     """
-    meant = [(set(query.targets), set(query.evidence)) for query in queries]
+    meant = list(map(_unordered, queries))
     for named in dict.fromkeys((tuple(nodes), tuple(nodes[-1:]))):
         for index, acceptance in applicable(network, source, rule):
             if query := acceptance.query:
-                if (set(query.targets), set(query.evidence)) in meant:
+                if _unordered(query) in meant:
                     return index
             elif (acceptance.nodes == named if group is None else acceptance.group == group) and (
                 acceptance.row is None or (row is not None and _includes(network[nodes[0]], acceptance.row, row))
             ):
                 return index
     return None
+
+
+def _unordered(query: Query) -> object:
+    return set(query.targets), set(query.evidence), set(query.intervened)
 
 
 def _includes(node: Node, pattern: Sequence[int], row: Sequence[int]) -> bool:

@@ -28,14 +28,19 @@ def moves(network: Network, finding: Finding, queries: Iterable[Query]) -> Moves
     changed = network.with_nodes(*finding.repair, *readings.values())
     reached = changed.descendants(node.name for node in finding.repair) | readings.keys()
 
-    def as_recorded(terms: tuple[Term, ...]) -> tuple[Term, ...]:
-        return tuple(Term(readings[node].name if node in readings else node, state) for node, state in terms)
+    def as_recorded(query: Query) -> Query:
+        names = {node: reading.name for node, reading in readings.items() if node not in query.intervened}
+        targets, evidence = (
+            tuple(Term(names.get(node, node), state) for node, state in side)
+            for side in (query.targets, query.evidence)
+        )
+        return Query(targets, evidence, query.intervened)
 
     found = {}
     for query in queries:
         if not reached.isdisjoint(query.nodes):
             try:
-                after = estimate(changed, Query(as_recorded(query.targets), as_recorded(query.evidence)))
+                after = estimate(changed, as_recorded(query))
             except TooWideError:
                 continue
             if (before := estimate(network, query)) and after:

@@ -25,10 +25,20 @@ def compile_query(network: Network, text: str) -> Query:
 
 def read_query(query: Syntax, scope: Scope) -> Query | None:
     failures = scope.report.failures
-    sides = [side.children for side in query.all("targets", "evidence")]
+    sides = [_terms(side) for side in query.all("targets", "evidence")]
     scope.report.distinct(term["reference"] for side in sides for term in side)
-    terms = [tuple(_read_term(term, scope) for term in side) for side in sides]
-    return Query(*terms) if scope.report.failures == failures else None
+    for each in query.walk():
+        if each.kind == "intervention":
+            scope.report.error("syntax", each, "interventions are not answered")
+    targets, *given = [tuple(_read_term(term, scope) for term in side) for side in sides]
+    intervened = [
+        term["reference"].text for each in query.walk() if each.kind == "intervention" for term in _terms(each)
+    ]
+    return Query(targets, given[0] if given else (), tuple(intervened)) if scope.report.failures == failures else None
+
+
+def _terms(syntax: Syntax) -> list[Syntax]:
+    return [each for each in syntax.walk() if each.kind == "term"]
 
 
 def _read_term(term: Syntax, scope: Scope) -> Term:

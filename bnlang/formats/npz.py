@@ -227,6 +227,8 @@ def _check_declarations(network: Network) -> None:
         mentioned += block.queries
     queries = [query for query in mentioned if isinstance(query, Query)]
     _require(all(query.targets for query in queries), "a query asks about nothing")
+    is_set = (set(query.intervened) <= dict(query.evidence).keys() for query in queries)
+    _require(all(is_set), "a query sets a node that is not in its evidence")
     terms = [term for query in queries for term in query.targets + query.evidence]
     _require(network.nodes.keys() >= {*names, *(term.node for term in terms)}, "a declaration names no node")
     _require(all(0 <= (state or 0) < len(network[node].states) for node, state in terms), "a query names no state")

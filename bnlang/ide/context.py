@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from bnlang.compiler import Compilation
@@ -68,7 +69,7 @@ class Context:
         words, block = self.words, self.block
         last = words[-1] if words else ""
         if block in ("", "queries") and _is_in_query(words):
-            return Slot("state", _name(words, -2)) if last == "=" else Slot("node" if last in _BETWEEN else "")
+            return _in_query(words)
         if not words and block in _OPENERS:
             return Slot(keywords=_OPENERS[block])
         if block in ("table", "noisy-or", "noisy-max"):
@@ -137,6 +138,15 @@ class Context:
             case [_, _, *_, "in"]:
                 return Slot("source")
         return Slot() if "because" in words[2:] else Slot(keywords=("because",) if "in" in words else ("because", "in"))
+
+
+def _in_query(words: list[str]) -> Slot:
+    if words[-1] == "=":
+        return Slot("state", _name(words, -2))
+    if words[-1] not in _BETWEEN or words[-1] == ")":
+        return Slot()
+    is_given = words.count("(") - words.count(")") == 1 and "|" in takewhile("P".__ne__, reversed(words))
+    return Slot("node", keywords=("do",) * is_given)
 
 
 def _is_in_query(words: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -22,12 +23,14 @@ from bnlang.inference.planner import SWITCH, Plan, Planner, planner_for
 from bnlang.inference.possibility import PossibleCases
 from bnlang.limits import MAX_INFERENCE_ENTRIES
 from bnlang.model import Floats, Ints, Network, Query, Term
+from bnlang.model.interventions import mutilated
 from bnlang.model.names import spell
 
 Observations = Mapping[str, int | Floats]  # a state's index, or a likelihood for each state
 Columns = Mapping[str, Ints]  # the code len(states) means missing
 
 NARROW = 300  # entries for each table, below which a pass over the whole net beats even finding the components
+KEPT_INTERVENTIONS = 16
 TYPICAL_BATCH = 1000  # distinct cases
 ONE_PASS_ENTRIES = 2**24  # past this, pruned queries one node at a time beat a pass over the whole net
 
@@ -41,6 +44,17 @@ class Engine:
         self._graph = self._planner.graph
         self._factors = Factors(network, self._graph)
         self._messages = Messages(self._factors)
+        self._intervened: dict[frozenset[str], Engine] = {}
+
+    def intervening(self, nodes: Iterable[str]) -> "Engine":
+        """The engine in which evidence on these nodes sets them, as `do` does."""
+        if not (key := frozenset(nodes)):
+            return self
+        if (engine := self._intervened.get(key)) is None:
+            if len(self._intervened) >= KEPT_INTERVENTIONS:
+                self._intervened.clear()
+            engine = self._intervened[key] = Engine(mutilated(self.network, key))
+        return engine
 
     def posterior(self, targets: Sequence[str], evidence: Observations) -> Floats:
         """P(targets | evidence), with an axis for each target."""
@@ -56,6 +70,9 @@ class Engine:
 
     def gradient(self, query: Query) -> Gradient:
         """The answer to a query whose terms all have states, and every derivative of it from one backward pass."""
+        if query.intervened:
+            probability, rows = self.intervening(query.intervened).gradient(replace(query, intervened=()))
+            return Gradient(probability, {name: rows[name] for name in rows if name not in query.intervened})
         evidence = self._observations(query.evidence)
         known = self._evidence(evidence)
         # SWITCH turns the targets on and off, so one elimination gives both P(targets, evidence) and P(evidence).
@@ -125,6 +142,14 @@ class Engine:
 
     def posteriors(self, target: str, columns: Columns) -> Floats:
         """(cases, states): P(target | each case's observed cells). An impossible case raises."""
+        shares = self.predictions(target, columns)
+        if len(impossible := np.flatnonzero(np.isnan(shares[:, 0]))):
+            case = int(impossible[0])
+            raise self._impossible(EvidenceBatch(self._factors, columns).observations(case), case)
+        return shares
+
+    def predictions(self, target: str, columns: Columns) -> Floats:
+        """Like `posteriors`, with a row of NaN for each impossible case."""
         keep = self._graph.variable[target]
         batch = EvidenceBatch(self._factors, columns, unsliced=keep)
         if not batch.cases:
@@ -139,10 +164,11 @@ class Engine:
             return [main, *self._batch_planner.parts("".join(doubtful), "", group.hard, group.soft)]
 
         def alone(case: int) -> Floats:
-            try:
-                return self.posterior([target], batch.observations(case))
-            except ImpossibleEvidenceError as error:
-                raise ImpossibleEvidenceError(self.network, error.conflict, case) from None
+            known = self._evidence(batch.observations(case), unsliced=keep)
+            plan = self._planner.joint(keep, keep, *known.pattern)
+            shares, log_total = self._run(plan, known)
+            is_possible = log_total > -math.inf and self._is_possible(known, settled=plan.tables)
+            return shares if is_possible else np.full_like(shares, np.nan)
 
         if not batch.is_worthwhile(planning):
             return batch.one_by_one(alone)
@@ -150,22 +176,25 @@ class Engine:
         for cases, group, (main, *others) in batch.groups(planning):
             shares[cases], total = group.totals(main)
             logs[cases] = sum((group.totals(plan)[1] for plan in others), total)
-        if logs[case := int(logs.argmin())] == -math.inf:
-            raise self._impossible(batch.observations(case), case)
+        shares[logs == -math.inf] = np.nan
         return shares
 
     def _local_posteriors(self, keep: str, batch: EvidenceBatch) -> Floats:
-        """Show that each case is possible, then answer it from the few tables that bear on the target."""
+        """Show which cases are possible, then answer each from the few tables that bear on the target."""
+        is_possible = np.ones(batch.cases, bool)
         for case, tables in unproven(batch):
-            known = self._evidence(observations := batch.observations(case))
-            if self._log_total(known, tables, "".join(known.hard)) == -math.inf:
-                raise self._impossible(observations, case)
+            known = self._evidence(batch.observations(case))
+            is_possible[case] = self._log_total(known, tables, "".join(known.hard)) > -math.inf
 
         def alone(observations: Observations) -> Floats:
             known = self._evidence(observations, unsliced=keep)
             return self._run(self._planner.joint(keep, keep, *known.pattern), known)[0]
 
-        return neighbourhoods.posteriors(batch, keep, self._batch_planner, alone)
+        shares = np.full((batch.cases, self._graph.size[keep]), np.nan)
+        if len(cases := np.flatnonzero(is_possible)):
+            possible = batch if is_possible.all() else batch.part(cases, batch.codes)
+            shares[cases] = neighbourhoods.posteriors(possible, keep, self._batch_planner, alone)
+        return shares
 
     def log_likelihoods(self, columns: Columns) -> Floats:
         """(cases,): ln P(each case's observed cells), which is -inf for an impossible case."""

@@ -30,11 +30,11 @@ def spell_link(parent: str, child: str) -> str:
 
 
 def spell_query(network: Network, query: Query) -> str:
+    def term(node: str, state: int | None) -> str:
+        return spell(node) if state is None else f"{spell(node)} = {spell(network[node].states[state])}"
+
     def terms(listed: tuple[Term, ...]) -> str:
-        return ", ".join(
-            spell(node) if state is None else f"{spell(node)} = {spell(network[node].states[state])}"
-            for node, state in listed
-        )
+        return ", ".join(f"do({term(*each)})" if each.node in query.intervened else term(*each) for each in listed)
 
     return f"P({terms(query.targets)}{' | ' if query.evidence else ''}{terms(query.evidence)})"
 

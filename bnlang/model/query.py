@@ -17,6 +17,7 @@ class Query:
 
     targets: tuple[Term, ...]
     evidence: tuple[Term, ...] = ()
+    intervened: tuple[str, ...] = ()  # the nodes of the evidence that are set by `do`, and not observed
 
     @property
     def nodes(self) -> tuple[str, ...]:

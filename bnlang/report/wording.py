@@ -1,18 +1,19 @@
 """Probabilities and conditions in the words of a reader who is no statistician."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from bnlang.model import ANY, Network, Node, Term
 from bnlang.wording import listed
 
 
-def holds(network: Network, terms: Iterable[Term]) -> str:
-    """Such as `Load is heavy and Mains is low`."""
-    return listed([f"{node} is {network[node].states[state]}" for node, state in terms if state is not None], None)
+def holds(network: Network, terms: Iterable[Term], intervened: Collection[str] = ()) -> str:
+    """Such as `Load is heavy and Mains is set to low`."""
+    said = [(node, network[node].states[state]) for node, state in terms if state is not None]
+    return listed([f"{node} is {'set to ' * (node in intervened)}{state}" for node, state in said], None)
 
 
-def when(network: Network, terms: Iterable[Term]) -> str:
-    condition = holds(network, terms)
+def when(network: Network, terms: Iterable[Term], intervened: Collection[str] = ()) -> str:
+    condition = holds(network, terms, intervened)
     return f"When {condition}" if condition else "In all cases"
 
 

@@ -183,7 +183,7 @@ def _answer(network: Network, declaring: Network, query: Query) -> float | None:
     if any(term.state == _ABSENT for term in targets + evidence):
         return None
     try:
-        found = estimate(network, Query(targets, evidence))
+        found = estimate(network, Query(targets, evidence, query.intervened))
     except TooWideError:
         return None
     return found.probability if found else None

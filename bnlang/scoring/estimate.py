@@ -52,7 +52,8 @@ def probability(network: Network, query: Query) -> float:
     targets, evidence = ({node: state or 0 for node, state in terms} for terms in (query.targets, query.evidence))
     if len(targets) > 1:  # a joint table over many targets could be huge
         return engine_of(network).gradient(query).probability
-    return float(engine_of(network).posterior(list(targets), evidence)[tuple(targets.values())])
+    engine = engine_of(network).intervening(query.intervened)
+    return float(engine.posterior(list(targets), evidence)[tuple(targets.values())])
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Bare terms stand for many queries: list them with their weights, or sample them when they are too many."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnlang.inference import ImpossibleEvidenceError, TooWideError
+from bnlang.inference import Engine, ImpossibleEvidenceError, TooWideError
 from bnlang.model import Ints, Network, Query, QuerySet, Term
 from bnlang.model.tables import configurations
 from bnlang.scoring.estimate import engine_of
@@ -28,26 +28,27 @@ def count(network: Network, query: Query) -> int:
 
 def expand(network: Network, query: Query, limit: int, seed: int = 0) -> Expansion:
     """The states of a bare target share its weight evenly; bare evidence is weighted by its probability."""
+    engine = engine_of(network).intervening(query.intervened)
     targets, observed = _bare(query.targets), _bare(query.evidence)
     given = {node: state for node, state in query.evidence if state is not None}
     is_sampled = count(network, query) > limit
     if is_sampled:
         rng = np.random.default_rng(seed)
         columns = {node: np.full(limit, state) for node, state in given.items()}
-        engine_of(network).posterior([query.targets[0].node], given)  # refuses impossible evidence by name
+        engine.posterior([query.targets[0].node], given)  # refuses impossible evidence by name
         for node in observed:
-            columns[node] = _draw(network, node, columns, limit, rng)
+            columns[node] = _draw(engine, node, columns, limit, rng)
         columns |= {node: rng.integers(len(network[node].states), size=limit) for node in targets}
         configs, repeats = np.unique([columns[node] for node in observed + targets], axis=1, return_counts=True)
         configs, shares = configs.T, repeats / limit
     else:
-        chances = engine_of(network).posterior(observed, given).ravel() if observed else np.ones(1)
+        chances = engine.posterior(observed, given).ravel() if observed else np.ones(1)
         outcomes = math.prod(network.shape(targets))
         configs, shares = configurations(network.shape(observed + targets)), np.repeat(chances / outcomes, outcomes)
     filled = (dict(zip(observed + targets, config, strict=True)) for config in configs.tolist())
     return Expansion(
         {
-            Query(_fill(query.targets, states), _fill(query.evidence, states)): share
+            replace(query, targets=_fill(query.targets, states), evidence=_fill(query.evidence, states)): share
             for states, share in zip(filled, shares.tolist(), strict=True)
             if share > 0
         },
@@ -103,8 +104,7 @@ def _fill(terms: tuple[Term, ...], states: dict[str, int]) -> tuple[Term, ...]:
     return tuple(Term(node, states.get(node, state)) for node, state in terms)
 
 
-def _draw(network: Network, node: str, columns: dict[str, Ints], draws: int, rng: np.random.Generator) -> Ints:
-    engine = engine_of(network)
+def _draw(engine: Engine, node: str, columns: dict[str, Ints], draws: int, rng: np.random.Generator) -> Ints:
     chances = engine.posteriors(node, columns) if columns else engine.posterior([node], {})[None]
     drawn: Ints = (rng.random((draws, 1)) >= chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
     return drawn

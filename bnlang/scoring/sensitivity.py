@@ -49,7 +49,8 @@ class _Curves:
             return
         self.answer = probability(network, side)
         self._slopes = {node.name: _covaried(node, rows) for node, rows in derivatives(network, side)}
-        if side.evidence and (chance := engine_of(network).gradient(Query(side.evidence))).probability:
+        evidence = replace(side, targets=side.evidence, evidence=())
+        if side.evidence and (chance := engine_of(network).gradient(evidence)).probability:
             self._bends = {
                 name: _covaried(network[name], rows) / chance.probability for name, rows in chance.rows.items()
             }

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bnlang.model import Floats, Network, Node, Query
+from bnlang.model.interventions import confounders
 from bnlang.scoring.estimate import Estimate, estimate
 from bnlang.sources.source import Source
 from bnlang.stats.proportions import log_p_of_gap
@@ -121,6 +122,11 @@ class CaseWitness(Witness):
     def extended(self, extend: Callable[[Network], Network]) -> "Witness":
         return replace(self, network=extend(self.network), light=extend(self.light), anchored=extend(self.anchored))
 
+    def unrecorded(self, query: Query) -> tuple[str, ...]:
+        """Also the hidden confounders of an intervention, since the cases cannot tell their effect from its own."""
+        hidden = confounders(self.network, query.intervened, set(query.nodes) - set(query.intervened)) - self.recorded
+        return tuple(dict.fromkeys((*super().unrecorded(query), *sorted(hidden))))
+
     def prepare(self, queries: Iterable[Query]) -> None:
         counted = (query.nodes for query in queries if self.recorded.issuperset(query.nodes))
         self.source.cases.families({(nodes[0], nodes[1:]) for nodes in counted})
@@ -131,14 +137,17 @@ class CaseWitness(Witness):
             return None
         if self.recorded.issuperset(query.nodes) and not self.inferred.isdisjoint(self.network.ancestors(query.nodes)):
             # Inferred rows are confounded with each other, so their sizes may claim more than a plain count has.
-            counted = self.frequency(query) or Frequency(0, 0)
+            counted = self.frequency(replace(query, intervened=())) or Frequency(0, 0)
             centre = (light.probability * counted.cases + 0.5) / (counted.cases + 1)
             smoothed = Estimate(centre, centre * (1 - centre) / (min(counted.cases, smoothed.size) + 2))
         return Refitted(light.probability, smoothed.variance, smoothed)
 
     def frequency(self, query: Query) -> Frequency | None:
-        """Over the cases that record every node of the query. None if the evidence is in none of them."""
-        if not self.recorded.issuperset(query.nodes):
+        """Over the cases that record every node of the query. None if the evidence is in none of them.
+
+        Cases in which a state was observed are no count of what setting it does, so an intervention has none.
+        """
+        if query.intervened or not self.recorded.issuperset(query.nodes):
             return None
         first, *others = (*query.targets, *query.evidence)
         configs, counts = self.source.cases.family(first.node, query.nodes[1:])

@@ -31,7 +31,7 @@ def either(choices: Iterable[str]) -> str:
 
 def expected_by(error: UnexpectedInput) -> list[str]:
     """What could have stood at the error, in words."""
-    accepted = set(error.interactive_parser.accepts()) - {"PLAIN_NAMES", "PLAIN_ROWS"}  # type: ignore[no-untyped-call]
+    accepted = set(error.interactive_parser.accepts()) - {"PLAIN_NAMES", "PLAIN_ROWS", "DO"}  # type: ignore[no-untyped-call]
     if "COLON" in accepted:  # what may follow a row without parents is no help to one with
         accepted -= {"ESS", "BLENDED", "RBRACE", "_NL"}
     elif "_COMMA" in accepted:
@@ -83,6 +83,8 @@ def _advice(text: str, before: list[str], found: str, expected: list[str], start
         return "write one statement a line, with commas between its items and no semicolon"
     if expected == [_WORDING["STRING"]]:
         return f"write it as {quote(found)}"
+    if found == "(" and before[-1:] == ["do"]:
+        return "an intervention stands after the bar, as in `P(Y = y | do(X = x))`"
     if found in (":", "=") and len(before) == 1 and before[0] in ("states", "parents", "cuts", "ess"):
         return f"no `{found}` follows `{before[0]}`"
     if found == "=" and "`:`" in expected:

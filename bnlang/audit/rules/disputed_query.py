@@ -38,6 +38,7 @@ class Evidence(TypedDict):
     query: str
     targets: dict[str, int | None]
     given: dict[str, int | None]
+    intervened: list[str]
     probability: float
     source_probability: float
     interval: list[float]
@@ -80,6 +81,7 @@ def finding(
         query=spell_query(network, query),
         targets=dict(query.targets),
         given=dict(query.evidence),
+        intervened=list(query.intervened),
         probability=said.stated.probability,
         source_probability=said.probability,
         interval=[low, high],

@@ -26,8 +26,9 @@ def findings(network: Network) -> Iterator[Finding]:
         for index, query in enumerate(block.queries):
             place = Place("query", block.name, index)
             targets = tuple(term._replace(state=term.state or 0) for term in query.targets)
+            given = tuple(term for term in query.evidence if term.state is not None)
             try:
-                require(network, Query(targets, tuple(term for term in query.evidence if term.state is not None)))
+                require(network, Query(targets, given, query.intervened))
             except ImpossibleEvidenceError as error:
                 nodes = tuple(term.node for term in error.conflict)
                 help = "correct the query, or allow for such cases in the tables"

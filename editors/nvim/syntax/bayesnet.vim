@@ -4,7 +4,7 @@ endif
 
 syntax match bayesnetNumber /\v(\k|\.)@1<!-?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?(\/\d+|\%)?\k@!/
 syntax match bayesnetOperator /\v-\>|[<>]\=?|[=|*]/
-syntax match bayesnetFunction /\v<P\ze\s*\(/
+syntax match bayesnetFunction /\v<(P|do)\ze\s*\(/
 syntax match bayesnetRest /\v(([0-9%],|[{:])\s*)@40<=<rest>(\s*(:|-\>))@!/
 
 " Keywords are contextual: each counts only at the start of a statement, and not before a row's punctuation.
