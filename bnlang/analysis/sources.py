@@ -15,6 +15,7 @@ from bnlang.sources.source import Source
 
 if TYPE_CHECKING:
     from bnlang.data import Cases
+    from bnlang.sources.cases import CaseSource
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Opened:
     key: Hashable  # all that the source depends on
     source: Source
     cases: "Cases | None" = None  # None for an opinion
+    unselected: "CaseSource | None" = None  # before `selected by` weighs its cases by the net's numbers
 
 
 def with_data(network: Network, net: Path, data: object) -> tuple[Network, dict[str, object]]:
@@ -70,12 +72,17 @@ def open_source(
 
     # A frame may have been changed in place, so it is never taken for the same again.
     key = (binding_key(declared, network), declared.name, stamp(path)) if frame is None else object()
-    if known and key in known:
-        return known[key]
-    cases = open_cases(declared, network, folder, frame=frame, progress=progress)
-    from bnlang.sources.cases import CaseSource
+    if (opened := (known or {}).get(key)) is None:
+        cases = open_cases(declared, network, folder, frame=frame, progress=progress)
+        from bnlang.sources.sampling import sampled
 
-    return Opened(key, CaseSource(declared.name, cases), cases)
+        source = sampled(declared, cases, progress)
+        opened = Opened(key, source, cases, source)
+    if opened.unselected and declared.selected_by is not None:
+        from bnlang.sources.selection import selected
+
+        return replace(opened, source=selected(opened.unselected, network, declared.selected_by))
+    return opened
 
 
 def load(path: Path, data: object = None, progress: Progress = silent) -> tuple[Network, list[Source]]:

@@ -33,6 +33,7 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
 
 def _against(network: Network, source: Source, alpha: float, progress: Progress) -> tuple[list[Finding], Network]:
     # A net without sources should not wait for these imports.
+    from bnlang.audit import sampling
     from bnlang.audit.rules import disputed_group
     from bnlang.audit.search import search
     from bnlang.audit.working import WorkingCopy
@@ -40,10 +41,12 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
 
     if cases := source.as_cases():
         cases.memo.next_round()
+        cases, notes = sampling.examined(network, cases, alpha)
+        source = cases
         copy = WorkingCopy(network, cases, alpha, progress)
         causes = search(copy)
         repaired = copy.network
-        notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
+        notes += _overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy)))
     else:
         from bnlang.audit.opinion.search import judge
 
@@ -54,6 +57,8 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
         from bnlang.audit import queries
 
         causes = queries.judge(network, source, causes, repaired, alpha * QUERY_SHARE)
+    if cases:
+        causes = sampling.beside(notes, causes, cases)
     return [*causes, *notes], repaired
 
 

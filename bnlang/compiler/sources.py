@@ -21,6 +21,9 @@ def read_source(declaration: Syntax, scope: Scope) -> DataSource | Opinion | Non
     if declaration.kind == "opinion":
         return Opinion(name, path, declaration.text)
     markers = declaration.all("missing")
+    cluster, selection, time = (report.single(declaration, kind) for kind in ("cluster", "selected", "time"))
+    chooser = scope.node(selection["reference"]) if selection else None
+    dated, since, *_ = (*(time.texts("text") if time else ()), None, None)
     source = DataSource(
         name,
         path,
@@ -34,6 +37,13 @@ def read_source(declaration: Syntax, scope: Scope) -> DataSource | Opinion | Non
         columns=_read_columns(declaration.all("column"), scope),
         ignores=tuple(_read_ignore(statement, scope) for statement in declaration.all("ignore")),
         doc=declaration.text,
+        cluster=next(iter(cluster.texts("text")), None) if cluster else None,
+        has_repeats=bool(cluster and cluster.find("any")),
+        survey_weight=option("survey_weight"),
+        selected_by=chooser.name if chooser else None,
+        time=dated,
+        since=since,
+        is_random=bool(report.single(declaration, "random_sample")),
     )
     return source if report.failures == failures and not declaration.is_broken else None
 

@@ -36,7 +36,7 @@ class Labels(NamedTuple):
 
 class Coder:
     def __init__(self, table: TextTable, source: DataSource, network: Network) -> None:
-        if source.weight is None:
+        if source.weight is None and source.survey_weight != table.weight:
             source = replace(source, weight=table.weight)
         self.table, self._source = table, source
         self._header = header = Header(table.header)
@@ -68,7 +68,11 @@ class Coder:
         explained = {*self._matched, *ignored, *(problem.node for problem in self._problems)}
         explained |= {node for problem in self._problems for node in problem.evidence.get("rivals", ())}
         unbound = [node for node in network.nodes if node not in explained]
-        self._remarks = list(leftovers(header, {*self._columns, *self._matched.values()}, unbound))
+        self.weight_name = "" if self._weight is None else table.header[self._weight]
+        self.design_columns = {key: self._column(name, f"the `{key}`") for key, name in source.design_columns.items()}
+        used = {*self._columns, *self._matched.values(), *self.design_columns.values()}
+        self.unread = [index for index, name in enumerate(table.header) if index not in used and name.strip()]
+        self._remarks = list(leftovers(header, used, unbound))
 
     def scan(self, progress: Progress, label: tuple[int, StateReader] | None = None) -> Iterator[Batch]:
         """The first whole scan also gathers the problems."""

@@ -124,7 +124,7 @@ def _vocabulary(source: DataSource, nodes: Mapping[str, Node]) -> Vocabulary:
     for name, text in source.missing_in:
         texts.setdefault(name, []).append(text)
     columns = {squeeze(given.get(name, name)): set(map(fold, own)) - {""} for name, own in texts.items()}
-    names = {*columns, *map(squeeze, [*nodes, *filter(None, [source.weight])])}
+    names = {*columns, *map(squeeze, [*nodes, *filter(None, [source.weight]), *source.design_columns.values()])}
     return Vocabulary(names, set(map(fold, filter(None, source.missing))).union(*columns.values()), columns)
 
 

@@ -27,9 +27,11 @@ class WeightReader:
         if min(weights) < 0:
             row = np.array([weight < 0 for weight in weights])[cells.indices].argmax()
             text = cells.values[cells.indices[row]]
+            fault = self._fault(text)
+            advice = "; if it says how much of a population a case stands for, declare it as `survey-weight`"
             raise BnlangError(
-                f"the weight in column {show(self._column)} is {self._fault(text)}: "
-                "a weight is a count of cases, so it must be a whole number, 0 or more",
+                f"the weight in column {show(self._column)} is {fault}: a weight is a count of cases, "
+                f"so it must be a whole number, 0 or more{advice * fault.startswith('fractional')}",
                 line=None if lines is None else int(lines[row]),
             )
         self._total += sum(weight * count for weight, count in zip(weights, counts, strict=True))

@@ -19,6 +19,8 @@ FixKind = Literal[
     "blend-row",
     "swap-labels",
     "ignore-column",
+    "declare-design",
+    "later-cases",
     "accept",
 ]
 

@@ -21,6 +21,7 @@ from bnlang.model import (
     Query,
     QuerySet,
 )
+from bnlang.model.design_lines import spell_design
 from bnlang.model.names import quote, spell, spell_link, spell_query
 from bnlang.model.scales import leads_with_finding, trend
 from bnlang.syntax.layout import align, block
@@ -124,6 +125,7 @@ def write_source(source: DataSource | Opinion) -> str:
         return _text([*_doc(source.doc), f"opinion {head}"])
     options = {"encoding": source.encoding, "sheet": source.sheet, "weight": source.weight}
     lines = [f"{keyword} {quote(value)}" for keyword, value in options.items() if value is not None]
+    lines += spell_design(source)
     if source.missing:
         lines.append(f"missing {_texts(source.missing)}")
     for node in dict(source.missing_in):

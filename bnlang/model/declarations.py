@@ -39,6 +39,19 @@ class DataSource:
     ignores: tuple[Ignore, ...] = ()
     doc: str = ""
     missing_in: tuple[tuple[str, str], ...] = ()  # (a node, a marker that holds in its column alone)
+    cluster: str | None = None
+    has_repeats: bool = False  # `cluster *`
+    survey_weight: str | None = None
+    selected_by: str | None = None  # a node
+    time: str | None = None
+    since: str | None = None  # the first time that counts
+    is_random: bool = False  # `random-sample`
+
+    @property
+    def design_columns(self) -> dict[str, str]:
+        """By keyword."""
+        named = {"cluster": self.cluster, "survey-weight": self.survey_weight, "time": self.time}
+        return {keyword: column for keyword, column in named.items() if column is not None}
 
     def values_of(self, node: str) -> tuple[tuple[str, str | None], ...]:
         """What the block says of cells in the node's column: each text with its state, or None for missing."""

@@ -12,15 +12,18 @@ class Entry(NamedTuple):
 
 
 AUDIT_RULES = {
+    "dependent-cases": Entry("source"),
     "disputed-group": Entry("source", ("group",)),
     "disputed-node": Entry("source", ("node",)),
     "disputed-query": Entry("queries", ("query",)),
     "disputed-table": Entry("source", ("node", "row")),
+    "drift": Entry("source", ("node",)),
     "failed-assert": Entry("queries"),
     "idle-link": Entry("net", ("link",)),
     "impossible-query": Entry("queries"),
     "missing-link": Entry("source", ("link",)),
     "proposal": Entry("source"),
+    "selected-cases": Entry("source"),
     "stale-accept": Entry("net"),
     "superfluous-link": Entry("source", ("link",)),
     "too-little-data": Entry("source", ("link", "node")),

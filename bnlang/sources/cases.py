@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnlang.model import Floats, Ints, Network, Node
+from bnlang.model import Distribution, Floats, Ints, Network, Node
+from bnlang.sources.design import Design, Survey
 from bnlang.sources.fitting import config_weights, fit_rows, from_counts, uniform_root, with_parents
 from bnlang.sources.incomplete.missingness import biased_columns, find_predictors
 from bnlang.sources.memo import Memo, remembered
 from bnlang.sources.patterns import Patterns, gather
-from bnlang.sources.source import Design, Estimates
-from bnlang.stats.rows import normalised
+from bnlang.sources.source import Estimates
+from bnlang.stats.independence import GTest
+from bnlang.stats.rows import distinct, normalised
 from bnlang.stats.tails import wilson_interval
 
 if TYPE_CHECKING:
@@ -35,6 +37,35 @@ class CaseSource:
         self.memo = Memo()
         self.recorded = frozenset(node for node in cases.nodes if cases.missing.get(node, 0) < cases.total)
         self.complete = frozenset(node for node in self.recorded if not cases.missing.get(node))
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        return Survey(self.cases, self.design) if self.design.is_complex else None
+
+    @property
+    def size(self) -> int:
+        """The number of cases."""
+        return self.survey.size if self.survey else self.cases.total
+
+    @property
+    def effective_size(self) -> int:
+        """The number of independent cases that would give a typical node's shares as precisely."""
+        return max(round(self.size / (self.survey.typical if self.survey else self.design.divisor)), 1)
+
+    def on_one_scale(self) -> "CaseSource":
+        """The weighted cases with one design effect for all families, so that their likelihoods can be compared.
+
+        Its `cases` count in whole weights, `design.divisor` of them to an effective case.
+        """
+        return self._on_one_scale or self
+
+    @cached_property
+    def _on_one_scale(self) -> "CaseSource | None":
+        if not self.survey:
+            return None
+        scaled = CaseSource(self.name, self.survey.whole, Design(divisor=self.survey.unit * self.survey.common))
+        scaled.missingness_predictors = self.missingness_predictors
+        return scaled
 
     @cached_property
     def missingness_predictors(self) -> dict[str, list[str]]:
@@ -83,14 +114,40 @@ class CaseSource:
         family = (child, *parents)
         return self.recorded.issuperset(family) and self.biased(network).get(child, set()).isdisjoint(family)
 
-    def family(self, child: str, parents: Sequence[str]) -> tuple[Ints, Floats]:
-        """The parents' configurations that occur, and the child's effective counts in each."""
-        found = self.cases.family(child, tuple(parents))
-        return found.configs, found.counts / self.design.effect((*parents, child))
+    def family(self, child: str, parents: Sequence[str], table: Distribution | None = None) -> tuple[Ints, Floats]:
+        """The parents' configurations that occur, and the child's effective counts in each (Rao and Scott, 1992).
+
+        Give the `table` if the counts are to be added up by its written rows.
+        """
+        if not self.survey:
+            found = self.cases.family(child, tuple(parents))
+            return found.configs, found.counts / self.design.divisor
+        configs, counts = self.survey.family(child, parents)
+        effects = self._effects(child, tuple(parents), None)
+        if table is not None and (table.rows_combine or len(table.rows) < math.prod(table.parent_shape)):
+            effects = np.maximum(effects, self._effects(child, tuple(parents), table))
+        return configs, counts / effects.max(1, keepdims=True)
+
+    @remembered
+    def _effects(self, child: str, parents: tuple[str, ...], table: Distribution | None) -> Floats:
+        assert self.survey
+        return self.survey.effects(child, parents, table)
+
+    @remembered
+    def independence(self, child: str, given: tuple[str, ...], others: tuple[str, ...]) -> GTest:
+        """The test of child ⊥ others | given, corrected for the design."""
+        parents = (*given, *others)
+        configs, counts = self.survey.family(child, parents) if self.survey else self.family(child, parents)
+        (strata, stratum), (values, value) = distinct(configs[:, : len(given)]), distinct(configs[:, len(given) :])
+        table = np.zeros((len(strata), counts.shape[1], len(values)))
+        table[stratum, :, value] = counts
+        return self.survey.independence(child, given, others, table) if self.survey else GTest(table)
 
     @remembered
     def patterns(self, nodes: tuple[str, ...], limit: int = MOST_PATTERNS) -> Patterns:
-        return gather(self.cases, nodes, limit)
+        """In effective cases, on one scale."""
+        scaled = self.on_one_scale()
+        return gather(scaled.cases, nodes, limit, scaled.design.divisor)
 
     def sample(self, nodes: tuple[str, ...], limit: int) -> Patterns:
         """Like `patterns`, but cases that do not fit in memory are read only once for all sets of columns."""
@@ -128,7 +185,19 @@ class CaseSource:
         return self.cases.where(dict(cells))
 
     def marginal(self, network: Network, node: str) -> Estimates | None:
-        return _estimates(self.family(node, ())[1], counted=True) if self.covers(node) else None
+        return self._shares(node, (), None) if self.covers(node) else None
+
+    def _shares(self, child: str, parents: tuple[str, ...], table: Distribution | None) -> Estimates:
+        """For each written row, or for all cases. Under a design, each state's interval has its own effect."""
+        configs, counts = self.survey.family(child, parents) if self.survey else self.family(child, parents)
+        effects = None
+        if self.survey:
+            effects = self._effects(child, parents, table)
+            if table is not None:
+                effects, by_config = np.ones(table.rows.shape), effects
+                effects[table.row_of(configs)] = by_config
+        counts = counts if table is None else table.row_counts(configs, counts)
+        return _estimates(counts, self.design.is_plain, effects)
 
     def rows(self, network: Network, node: str) -> Estimates | None:
         found = network[node]
@@ -137,7 +206,7 @@ class CaseSource:
         if not self.can_count(network, node, found.parents):
             fitted = self.refit(network)[node].distribution
         elif not found.distribution.rows_combine:
-            return _estimates(found.distribution.row_counts(*self.family(node, found.parents)), counted=True)
+            return self._shares(node, found.parents, found.distribution)
         else:
             fitted = self._counted(found).distribution
         return _estimates(fitted.rows * (fitted.ess[:, None] - 1), counted=False)
@@ -169,7 +238,7 @@ class CaseSource:
 
     @remembered
     def _counted(self, node: Node) -> Node:
-        table, (configs, counts) = node.distribution, self.family(node.name, node.parents)
+        table, (configs, counts) = node.distribution, self.family(node.name, node.parents, node.distribution)
         if table.rows_combine:
             table = fit_rows(table, configs, counts, np.ones(len(table.rows), bool))
         return from_counts(node, table.equivalent_counts(configs, counts))
@@ -193,7 +262,8 @@ class CaseSource:
         return refit(network, families, wanted, self.recorded, self.patterns(self.cases.nodes))
 
 
-def _estimates(counts: Floats, counted: bool) -> Estimates:
+def _estimates(counts: Floats, counted: bool, effects: Floats | None = None) -> Estimates:
     size = counts.sum(1, keepdims=True)
     share = np.where(size > 0, normalised(counts), np.nan)
-    return Estimates(share, *wilson_interval(share, size), size[:, 0], counted)
+    size = size if effects is None else size / effects
+    return Estimates(share, *wilson_interval(share, size), size.min(1), counted)

@@ -45,15 +45,16 @@ class Patterns:
         return self
 
     def sampled(self, share: float, rng: "np.random.Generator") -> "Patterns":
-        weights = rng.binomial(self.weights.astype(np.int64), share).astype(float)
+        cases = np.ceil(self.weights)  # a fractional weight stays with its case
+        weights = rng.binomial(cases.astype(np.int64), share) * (self.weights / cases)
         return Patterns(self.nodes, self.codes[weights > 0], weights[weights > 0], self.share * share)
 
 
-def gather(cases: Cases, nodes: tuple[str, ...], limit: int) -> Patterns:
+def gather(cases: Cases, nodes: tuple[str, ...], limit: int, divisor: float = 1.0) -> Patterns:
     found = Patterns(nodes, np.zeros((0, len(nodes)), np.uint8), np.zeros(0))
     for index, batch in enumerate(cases.batches()):
         codes = np.stack([batch.columns[node] for node in nodes]).T
-        new = Patterns(nodes, codes, np.ones(len(codes)) if batch.weights is None else batch.weights.astype(float))
+        new = Patterns(nodes, codes, (np.ones(len(codes)) if batch.weights is None else batch.weights) / divisor)
         if found.share < 1:
             new = new.sampled(found.share, np.random.default_rng(index))
         new = new.merged(nodes)[0]

@@ -22,18 +22,6 @@ class Estimates:
     counted: bool  # whether probability × size are real counts of cases
 
 
-@dataclass(frozen=True)
-class Design:
-    """How cases were sampled. This is simple random sampling; clustered or weighted designs override `effect`."""
-
-    cluster: str | None = None  # the column whose equal values mark dependent cases
-    survey_weight: str | None = None
-
-    def effect(self, nodes: Sequence[str]) -> float:
-        """Kish's design effect for counts over these nodes. Tests see counts divided by it (Rao and Scott, 1981)."""
-        return 1.0
-
-
 class Source(Protocol):
     @property
     def name(self) -> str: ...

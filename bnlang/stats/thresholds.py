@@ -10,6 +10,8 @@ Z_95 = 1.959964  # the normal quantile of a 95% interval
 # A source's `alpha` is divided among missing links, superfluous links, tables and queries. Any split that sums to 1
 # keeps Bonferroni's bound; this one gives most to the largest families of tests. Other findings only replace these.
 MISSING_SHARE, SUPERFLUOUS_SHARE, TABLE_SHARE, QUERY_SHARE = 0.40, 0.16, 0.28, 0.16
+# Drift is a fault of the source and not of the net, so this share comes on top. Its bound is far from tight.
+DRIFT_SHARE = 0.2
 
 DECISIVE = 3.0  # a log-likelihood ratio: odds of 20 to 1, "strong" in Kass and Raftery (1995)
 COLUMN_DOUBT = 4.0  # a little more, by choice: where a table or link explains as much, the narrower finding is better

@@ -1,0 +1,112 @@
+"""The columns that say how cases were sampled. They are kept beside the cases, and joined to them by line."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bnlang.data.numbers import NumberReader
+from bnlang.data.problems import show
+from bnlang.data.spelling import fold
+from bnlang.data.states import USUAL_MARKERS
+from bnlang.data.table import TextTable
+from bnlang.data.times import read_times
+from bnlang.errors import BnlangError
+from bnlang.model import Floats, Ints
+from bnlang.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class DesignColumn:
+    name: str
+    lines: Ints  # ascending
+    values: np.ndarray
+    is_date: bool = False
+
+    def at(self, lines: Ints) -> np.ndarray:
+        return np.asarray(self.values[np.searchsorted(self.lines, lines)])
+
+
+@dataclass(frozen=True, eq=False)
+class TextColumn:
+    name: str
+    lines: Ints
+    texts: list[str]  # distinct, and trimmed
+    indices: Ints
+    markers: Collection[str]
+    decimal: str
+    is_whole: bool  # whether it has every row
+
+    @cached_property
+    def is_gap(self) -> np.ndarray:
+        """For each text."""
+        markers = USUAL_MARKERS | set(map(fold, self.markers))
+        return np.array([text.casefold() in markers for text in self.texts], bool)
+
+    def numbers(self) -> Floats:
+        """For each text; NaN if it is no number, or could be two."""
+        reader = NumberReader(self.decimal)
+        reader.observe(self.texts)
+        numbers = reader.plain(self.texts)
+        for index in np.flatnonzero(~np.isfinite(numbers)).tolist():
+            numbers[index] = found.pop() if len(found := reader.read(self.texts[index])) == 1 else math.nan
+        return numbers
+
+    def clusters(self) -> DesignColumn:
+        """Numbered in the order of their names. A case without a name is a cluster by itself."""
+        names = np.unique(np.array([text.casefold() for text in self.texts], object), return_inverse=True)[1]
+        alone = len(names) + np.arange(len(self.lines))
+        found = np.unique(np.where(self.is_gap[self.indices], alone, names[self.indices]), return_inverse=True)[1]
+        if not found.any():
+            raise BnlangError(f"column {show(self.name)}, the `cluster`, has one value: it takes two clusters or more")
+        return DesignColumn(self.name, self.lines, found)
+
+    def weights(self) -> DesignColumn:
+        numbers = self.numbers()
+        self._require(numbers >= 0, "survey-weight", "a number, 0 or more")
+        if not numbers[self.indices].any():
+            raise BnlangError(f"every `survey-weight` in column {show(self.name)} is 0")
+        return DesignColumn(self.name, self.lines, (numbers / np.nanmax(numbers))[self.indices])
+
+    def times(self) -> DesignColumn:
+        """NaN where the cell is empty."""
+        times, is_date = read_times(self.texts, self.decimal)
+        times[self.is_gap] = math.nan
+        self._require(self.is_gap | ~np.isnan(times), "time", "a date such as 2025-03-31, or a number in every case")
+        return DesignColumn(self.name, self.lines, times[self.indices], is_date)
+
+    def _require(self, is_valid: np.ndarray, keyword: str, wanted: str) -> None:
+        if not (valid := is_valid[self.indices]).all():
+            row = int(valid.argmin())
+            found = show(text) if (text := self.texts[self.indices[row]]) else "empty"
+            message = f"the `{keyword}` in column {show(self.name)} is {found}: it must be {wanted}"
+            raise BnlangError(message, line=int(self.lines[row]))
+
+
+def read_columns(
+    table: TextTable, indices: Sequence[int], markers: Collection[str], progress: Progress, enough: float = math.inf
+) -> dict[int, TextColumn]:
+    """In one pass, which stops once it has `enough` rows."""
+    known: dict[int, dict[str, int]] = {index: {} for index in indices}
+    parts: dict[int, list[Ints]] = {index: [] for index in known}
+    lines: list[Ints] = []
+    is_whole = True
+    for chunk in table.scan(sorted(known)) if known else ():
+        if sum(map(len, lines)) >= enough:
+            is_whole = False
+            break
+        progress("reading how the cases were sampled", chunk.share)
+        lines.append(chunk.lines)
+        for index, own in known.items():
+            cells = chunk.cells[index]
+            codes = np.array([own.setdefault(text.strip(), len(own)) for text in cells.values], np.int32)
+            parts[index].append(codes[cells.indices])
+    joined = np.concatenate(lines) if lines else np.zeros(0, np.intp)
+    return {
+        index: TextColumn(
+            table.header[index], joined, list(own), np.concatenate(parts[index]), markers, table.decimal, is_whole
+        )
+        for index, own in known.items()
+    }

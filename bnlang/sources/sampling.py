@@ -1,0 +1,206 @@
+"""From a `data` block to the design of its cases: what it declares, and what the cases show beyond that."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from bnlang.data import Batch, Cases
+from bnlang.data.batch import join
+from bnlang.data.design_columns import DesignColumn, TextColumn, read_columns
+from bnlang.data.problems import show
+from bnlang.data.times import read_dates, read_times
+from bnlang.errors import BnlangError
+from bnlang.model import DataSource, Floats, Ints
+from bnlang.progress import Progress
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.design import Dependence, Design
+from bnlang.stats.dependence import LEAST_CLUSTERS, cannot_be_counts, copies, intraclass_correlation, repetition_effect
+from bnlang.stats.rows import normalised
+
+# Limits on the search for an undeclared design, which must stay a small part of a check.
+_FIRST_ROWS = 2000  # on which all unread columns are sorted into names, dates and measurements
+_SEARCHED_ROWS = 2**16  # in which clusters are sought
+_HASHED_ROWS = 2**21  # in which repeats are sought
+_MOST_COLUMNS = 16
+_MOST_NODES = 48
+_LIFE_DATE = re.compile(r"birth|born|dob|death|died", re.IGNORECASE)  # says nothing of when a case was recorded
+
+
+def sampled(declared: DataSource, cases: Cases, progress: Progress) -> CaseSource:
+    """The source, but for `selected by`, which depends on the net's numbers."""
+    try:
+        design = _declared(declared, cases, progress)
+        if design.time and declared.since is not None:
+            cases = _since(cases, design.time, declared.since)
+    except BnlangError as error:
+        error.path = error.path or cases.path
+        raise
+    if declared.has_repeats:
+        found = _multiplicities(_head(cases, _HASHED_ROWS))
+        design = replace(design, divisor=repetition_effect(found, copies(found) or 2))
+    if not declared.is_random:
+        design = _suspected(declared, cases, design, progress)
+    return CaseSource(declared.name, cases, design)
+
+
+def _declared(declared: DataSource, cases: Cases, progress: Progress) -> Design:
+    indices = cases._coder.design_columns
+    read = read_columns(cases._coder.table, list(indices.values()), declared.missing, progress)
+    columns = {keyword: read[index] for keyword, index in indices.items()}
+    return Design(
+        cluster=columns["cluster"].clusters() if "cluster" in columns else None,
+        weight=columns["survey-weight"].weights() if "survey-weight" in columns else None,
+        time=columns["time"].times() if "time" in columns else None,
+        is_random=declared.is_random,
+    )
+
+
+def _since(cases: Cases, time: DesignColumn, first: str) -> Cases:
+    (start,), is_date = read_times([first.strip()], ".")
+    if math.isnan(start) or is_date != time.is_date:
+        raise BnlangError(
+            f"{show(first)} is not a {'date' if time.is_date else 'number'} like those in {show(time.name)}"
+        )
+
+    def scan(progress: Progress) -> Iterator[Batch]:
+        for batch in cases.batches(progress):
+            yield batch.take(np.flatnonzero(time.at(batch.lines) >= start))
+
+    later = Cases(cases._coder, scan, may_keep=cases.in_memory)
+    if not later.total:
+        raise BnlangError(f"no case has a {show(time.name)} of {show(first)} or later")
+    return later
+
+
+def _suspected(declared: DataSource, cases: Cases, design: Design, progress: Progress) -> Design:
+    is_open = not (design.cluster or declared.has_repeats)
+    if not is_open and design.time:
+        return design
+    head = _head(cases, _HASHED_ROWS if is_open else 1)
+    if is_open and not design.weight and head.weights is not None and _are_survey_weights(head):
+        parts = [(batch.lines, design.counts(batch)) for batch in cases.batches()]
+        name, (lines, weights) = cases._coder.weight_name, map(np.concatenate, zip(*parts, strict=True))
+        weight = DesignColumn(name, lines, weights / weights.max())
+        return replace(design, weight=weight, is_tally=False, dependence=Dependence("weights", name))
+
+    table, markers = cases._coder.table, declared.missing
+    unread = [*cases._coder.unread, *(index for key, index in cases._coder.design_columns.items() if key == "time")]
+    columns = read_columns(table, unread, markers, progress, _FIRST_ROWS)
+    first = {index: _shortened(column) for index, column in columns.items()}
+    named = [index for index in unread if is_open and _may_name_clusters(first[index])][:_MOST_COLUMNS]
+    dated = [index for index in unread if not design.time and _is_dated(first[index])][:1]
+
+    def read(indices: Sequence[int], rows: float) -> list[TextColumn]:
+        short = [index for index in indices if len(columns[index].lines) < rows and not columns[index].is_whole]
+        columns.update(read_columns(table, short, markers, progress, rows))
+        return [columns[index] for index in indices]
+
+    dates = read(dated, math.inf)
+    found = {
+        index: _correlation(column, head, cases)
+        for index, column in zip(named, read(named, _SEARCHED_ROWS), strict=True)
+    }
+    if found and found[best := max(found, key=found.__getitem__)]:
+        cluster = read([best], math.inf)[0].clusters()
+        design = replace(design, cluster=cluster, dependence=Dependence("cluster", cluster.name))
+        dates = [] if best in dated else dates  # seasons come and go, and are no change for good
+    elif is_open and (most := copies(counts := _multiplicities(head))):
+        repeated = Dependence(
+            "repeats", copies=most, repeated=int((counts == most).sum()), single=int((counts == 1).sum())
+        )
+        design = replace(design, divisor=repetition_effect(counts, most), dependence=repeated)
+    with suppress(BnlangError):  # an undeclared column need not be a sound one
+        design = replace(design, time=dates[0].times()) if dates else design
+    return design
+
+
+def _head(cases: Cases, rows: int) -> Batch:
+    parts: list[Batch] = []
+    for batch in cases.batches():
+        parts.append(batch)
+        if sum(map(len, parts)) >= rows or not cases.in_memory:
+            break
+    return join(parts) if len(parts) > 1 else parts[0]
+
+
+def _hashes(batch: Batch) -> Ints:
+    """Equal for equal cases."""
+    found = np.zeros(len(batch), np.uint64)
+    word, used = np.zeros(len(batch), np.uint8), 1
+    words = []
+    for codes in batch.columns.values():  # several columns to a byte, since 64-bit passes are the cost
+        span = int(codes.max()) + 1
+        if span > 255:
+            words.append(codes)
+            continue
+        if used * span > 256:
+            words.append(word)
+            word, used = np.zeros(len(batch), np.uint8), 1
+        word, used = word * np.uint8(span) + codes.astype(np.uint8, copy=False), used * span
+    for each in (*words, word):
+        found *= np.uint64(0x9E37_79B9_7F4A_7C15)
+        np.add(found, each, out=found, casting="unsafe", dtype=np.uint64)
+    return found.view(np.int64)
+
+
+def _multiplicities(batch: Batch) -> Ints:
+    if batch.weights is None:
+        return np.unique(_hashes(batch), return_counts=True)[1]
+    return np.bincount(np.unique(_hashes(batch), return_inverse=True)[1], batch.weights).astype(np.int64)
+
+
+def _are_survey_weights(batch: Batch) -> bool:
+    batch = batch.take(slice(None, None, len(batch) // _SEARCHED_ROWS + 1))
+    assert batch.weights is not None
+    commonness, log_cells = np.zeros(len(batch)), 0.0
+    for codes in batch.columns.values():
+        shares = normalised(np.bincount(codes, batch.weights))
+        commonness += np.log(shares[codes])
+        log_cells += math.log(np.count_nonzero(shares))
+    return cannot_be_counts(batch.weights, np.unique(_hashes(batch), return_inverse=True)[1], commonness, log_cells)
+
+
+def _shortened(column: TextColumn) -> TextColumn:
+    used, indices = np.unique(column.indices[:_FIRST_ROWS], return_inverse=True)
+    return replace(
+        column, lines=column.lines[:_FIRST_ROWS], texts=[column.texts[i] for i in used[:200]], indices=indices
+    )
+
+
+def _may_name_clusters(column: TextColumn) -> bool:
+    """A number with a fraction is a measurement."""
+    return not (np.nan_to_num(column.numbers()) % 1).any()
+
+
+def _is_dated(column: TextColumn) -> bool:
+    with suppress(BnlangError):
+        return not _LIFE_DATE.search(column.name) and bool((~np.isnan(read_dates(column.texts))).mean() >= 0.5)
+    return True  # later rows may show whether days or months come first
+
+
+def _correlation(column: TextColumn, head: Batch, cases: Cases) -> float:
+    """The mean correlation of the nodes within the column's values, or 0 if they are no clusters."""
+    if not LEAST_CLUSTERS <= len(column.texts) < len(column.lines):
+        return 0.0
+    rows = np.flatnonzero(head.lines[:_SEARCHED_ROWS] <= column.lines[-1])
+    texts = column.indices[np.searchsorted(column.lines, head.lines[rows])]
+    rows, texts = rows[~column.is_gap[texts]], texts[~column.is_gap[texts]]
+    if not len(rows):
+        return 0.0
+    nodes = sorted(cases.nodes)
+    columns = (head.columns[node][rows] for node in nodes[:: len(nodes) // _MOST_NODES + 1])
+    indicators: Floats = np.array([codes == np.bincount(codes).argmax() for codes in columns], float)
+    found = intraclass_correlation(np.unique(_places(column)[texts], return_inverse=True)[1], indicators)
+    return 0.0 if found is None else float(found.mean())
+
+
+def _places(column: TextColumn) -> Ints:
+    """Of each text in the column's natural order: by date, by number, or else by name."""
+    times = np.zeros(len(column.texts))
+    with suppress(BnlangError):
+        times = read_dates(column.texts) if _is_dated(_shortened(column)) else column.numbers()
+    return np.argsort(np.lexsort((np.array([text[:64] for text in column.texts]), np.nan_to_num(times))))

@@ -1,0 +1,43 @@
+"""Cases that were chosen by a node, weighted to the net's own share of it (Manski and Lerman, 1977)."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bnlang.errors import BnlangError
+from bnlang.model import Floats, Network
+from bnlang.model.names import spell
+from bnlang.sources.cases import CaseSource
+from bnlang.stats.rows import normalised
+
+_UNSEEN = 0.01  # of the net's population may be in states that no case has
+_LEAST_WEIGHT = 1e-6  # a case that the net rules out still counts against it
+# Most edits leave the weights as they were, and then nothing is counted again.
+_LATEST: WeakKeyDictionary[CaseSource, CaseSource] = WeakKeyDictionary()
+
+
+def stated_shares(network: Network, node: str) -> Floats:
+    from bnlang.inference import Engine
+
+    return Engine(network).posterior([node], {})
+
+
+def selected(source: CaseSource, network: Network, node: str) -> CaseSource:
+    if not source.covers(node):
+        raise BnlangError(
+            f"the cases are `selected by {spell(node)}`, which they do not record", path=source.cases.path
+        )
+    stated, observed = stated_shares(network, node), normalised(source.family(node, ())[1][0])
+    if stated[observed == 0].sum() > _UNSEEN:
+        state = network[node].states[int(np.where(observed == 0, stated, 0).argmax())]
+        raise BnlangError(
+            f"no case has {spell(node)} = {spell(state)}, so no weights can undo `selected by {spell(node)}`\n"
+            f"remove that line, and `ignore` {spell(node)} and the nodes that lead to it",
+            path=source.cases.path,
+        )
+    ratios = np.maximum(stated / np.where(observed > 0, observed, np.inf), _LEAST_WEIGHT)
+    selection = node, (*(float(f"{ratio:.4g}") for ratio in ratios), 1.0)
+    if (known := _LATEST.get(source)) is None or known.design.selection != selection:
+        known = _LATEST[source] = CaseSource(source.name, source.cases, replace(source.design, selection=selection))
+    return known
