@@ -27,8 +27,9 @@ class Slice(NamedTuple):
 def trace(result: Audit, network: Network, opened: Sequence[Opened], column: str, progress: Progress) -> Audit:
     """The audit, with a note on each dispute from a source that has the column."""
     findings, failures = result.findings, []
-    sources = {each.source.name: each.cases for each in opened if each.cases}
-    for name, cases in sources.items():
+    sources = {each.source.name: found for each in opened if (found := each.source.as_cases())}
+    for name, source in sources.items():
+        cases, design = source.cases, replace(source.design, dependence=None, time=None, is_random=True)
         try:
             parts = cases.slices(column, progress)
         except BnlangError as error:
@@ -41,7 +42,7 @@ def trace(result: Audit, network: Network, opened: Sequence[Opened], column: str
         biased = network.ancestors(chosen)
         slices = []
         for value, part in list(parts.items()):
-            found = audit(network, [CaseSource(name, parts.pop(value))], progress).findings
+            found = audit(network, [CaseSource(name, parts.pop(value), design)], progress).findings
             slices.append(Slice(value, part.total, [finding for finding in found if _is_dispute(finding, name)]))
         findings = tuple(
             _traced(finding, column, slices, chosen, biased) if _is_dispute(finding, name) else finding
@@ -53,7 +54,7 @@ def trace(result: Audit, network: Network, opened: Sequence[Opened], column: str
 
 
 def _is_dispute(finding: Finding, source: str) -> bool:
-    return finding.severity == "warning" and finding.source == source
+    return rule(finding.rule).role == "dispute" and finding.severity == "warning" and finding.source == source
 
 
 def _is_same(one: Finding, other: Finding) -> bool:

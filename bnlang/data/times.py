@@ -12,6 +12,7 @@ from bnlang.data.problems import show
 from bnlang.errors import BnlangError
 from bnlang.model import Floats
 
+LIFE_DATE = re.compile(r"birth|born|dob|death|died", re.IGNORECASE)  # says nothing of when a case was recorded
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK = r"(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? *([AaPp][Mm])?)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_CLOCK}")

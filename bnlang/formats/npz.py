@@ -219,6 +219,7 @@ def _check_declarations(network: Network) -> None:
         if isinstance(source, DataSource):
             names += [binding.node for binding in source.columns]
             names += [node for node, _ in source.missing_in]
+            names += [] if source.selected_by is None else [source.selected_by]
             names += [name for ignore in source.ignores for name in ignore.nodes]
     mentioned: list[object] = [acceptance.query for acceptance in network.acceptances]
     mentioned += [side for assertion in network.assertions for side in (assertion.left, assertion.right)]

@@ -12,11 +12,12 @@ from bnlang.ide import declared
 from bnlang.syntax.lines import plain_lines
 from bnlang.syntax.words import DECLARATIONS, TOKEN, name_of
 
+_DESIGN = ("cluster", "survey-weight", "selected", "time", "random-sample")
 _OPENERS = {
     "": DECLARATIONS,
     "network": ("alpha", "tolerance", "ess"),
     "node": ("states", "parents", "table", "noisy-or", "noisy-max", "cuts", "ess"),
-    "data": ("column", "missing", "ignore", "weight", "encoding", "sheet"),
+    "data": ("column", "missing", "ignore", "weight", "encoding", "sheet", *_DESIGN),
     "queries": ("P",),
     "propose": ("add", "remove"),
 }
@@ -87,8 +88,19 @@ class Context:
                 return Slot("node")
             case "data", ["column"] | ["column", *_, ","]:
                 return Slot("subject")
-            case "data", ["weight"] | ["column", _, "from"] | ["ignore", _, *_, "where"]:
+            case "data", ["weight" | "cluster" | "survey-weight" | "time"] | ["column", _, "from"] | [
+                "ignore",
+                _,
+                *_,
+                "where",
+            ]:
                 return Slot("column")
+            case "data", ["selected"]:
+                return Slot(keywords=("by",))
+            case "data", ["selected", "by"]:
+                return Slot("node")
+            case "data", ["time", _]:
+                return Slot(keywords=("from",))
             case "data", ["column", _]:
                 return Slot(keywords=("from",))
             case "data", ["ignore", *rest] if "where" not in rest[1:]:

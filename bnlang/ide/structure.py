@@ -78,7 +78,14 @@ def roles(tree: Tree, span: Span, *, with_rows: bool = True) -> Iterator[tuple[S
                 yield child.span, _ROLES[child.kind]
             elif child.kind == "number" and child.text == "rest":
                 yield child.span, "keyword"
-            elif child.kind == "text" and holder.kind in ("column", "weight", "where"):
+            elif child.kind == "text" and holder.kind in (
+                "column",
+                "weight",
+                "where",
+                "cluster",
+                "survey_weight",
+                "time",
+            ):
                 if child.span == holder["text"].span:
                     yield child.span, "column"
             else:

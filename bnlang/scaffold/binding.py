@@ -14,6 +14,7 @@ from bnlang.edits.writer import write_column, write_labels, write_source
 from bnlang.model import ColumnBinding, DataSource, Network
 from bnlang.model.names import quote, spell
 from bnlang.progress import Progress, silent
+from bnlang.scaffold.design import guess_design
 from bnlang.scaffold.pairing import Pair, Pairing
 from bnlang.syntax import format_text
 from bnlang.syntax.layout import block
@@ -66,7 +67,12 @@ def propose(network: Network, source: DataSource, folder: Path, progress: Progre
             lines += _column_lines(pair, given.get(node), columns)
     if unbound := [spell(node) for node in wanting if node not in guesses]:
         lines.append(f"# no column was found for {listed(unbound, 20)}")
-    if unused := sorted(set(free) - {pair.column for pair in guesses.values()}):
+    declared = {index for name in source.design_columns.values() for index in header.find(name)}
+    unused = sorted(set(free) - declared - {pair.column for pair in guesses.values()})
+    for keyword, index, reason in list(guess_design(source, {index: columns[index] for index in unused})):
+        lines.append(f"{keyword} {quote(_line(table.header[index]))}  # guess: {reason}")
+        unused = [other for other in unused if other != index]
+    if unused:
         lines.append(f"# no node was found for {listed([show(table.header[index]) for index in unused], 20)}")
     return Proposed(_with_lines(replace(source, columns=()), lines), len(bound), len(guesses), len(unbound))
 

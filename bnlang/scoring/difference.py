@@ -12,6 +12,7 @@ import numpy as np
 
 from bnlang.inference import TooWideError
 from bnlang.model import ANY, DataSource, Floats, Ints, Network, Node, Query, Term
+from bnlang.model.design_lines import spell_design
 from bnlang.model.names import quote, spell, spell_link, spell_query, spell_row
 from bnlang.model.tables import configurations, fits_table
 from bnlang.scoring.estimate import estimate
@@ -220,6 +221,7 @@ def _options(source: DataSource) -> Iterator[str]:
     for keyword, value in ("encoding", source.encoding), ("sheet", source.sheet), ("weight", source.weight):
         if value is not None:
             yield f"{keyword} {quote(value)}"
+    yield from spell_design(source)
     yield from (f"missing {quote(marker)}" for marker in source.missing)
     yield from (f"missing {quote(marker)} in {spell(node)}" for node, marker in source.missing_in)
     for binding in source.columns:

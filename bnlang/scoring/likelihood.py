@@ -1,7 +1,7 @@
 """How well a net fits cases, whatever is asked of it: the log-likelihood, the KL divergence, each node's share."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from bnlang.model.tables import fits_table
 from bnlang.progress import Progress, silent
 from bnlang.scoring.estimate import engine_of
 from bnlang.scoring.expectation import Expectation, pieces
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fit_rows
 from bnlang.stats.rows import xlogy
 
@@ -46,6 +47,25 @@ class Fit:
     kl: float
     nodes: tuple[NodeScore, ...]  # the largest share of the divergence first
     surprises: tuple[Surprise, ...]
+
+
+def fit_of(network: Network, source: CaseSource, top: int = 5, progress: Progress = silent) -> Fit:
+    """`fit`, with the cases' weights, and a deviation that allows for their design."""
+    survey = source.survey
+    found, unit = fit(network, survey.whole if survey else source.cases, top, progress), survey.unit if survey else 1
+    effect = survey.typical if survey else source.design.divisor
+    return replace(
+        found,
+        cases=round(found.cases / unit),
+        impossible=math.ceil(found.impossible / unit),
+        log_likelihood=found.log_likelihood / unit,
+        expected=found.expected / unit,
+        deviation=found.deviation * math.sqrt(effect / unit),
+        nodes=tuple(
+            replace(each, log_likelihood=each.log_likelihood / unit, expected=each.expected / unit)
+            for each in found.nodes
+        ),
+    )
 
 
 def fit(network: Network, cases: Cases, top: int = 5, progress: Progress = silent) -> Fit:

@@ -10,11 +10,12 @@ import numpy as np
 
 from bnlang.model import Floats, Network, Node, Query
 from bnlang.model.interventions import confounders
-from bnlang.scoring.estimate import Estimate, estimate
+from bnlang.scoring.estimate import Estimate, derivatives, estimate
 from bnlang.sources.source import Source
 from bnlang.stats.proportions import log_p_of_gap
 from bnlang.stats.rows import normalised
 from bnlang.stats.thresholds import SUSPICIOUS
+from bnlang.wording import plural
 
 if TYPE_CHECKING:
     from bnlang.sources.cases import CaseSource
@@ -29,10 +30,12 @@ _VARIANTS: WeakKeyDictionary[Node, tuple[Node, Node, Node]] = WeakKeyDictionary(
 class Frequency(NamedTuple):
     matches: int
     cases: int  # that have the evidence, and a value for every target
+    share: float  # weighted, if the cases are
+    size: float  # the effective number of cases
 
-    @property
-    def share(self) -> float:
-        return self.matches / self.cases
+    def __str__(self) -> str:
+        worth = "" if self.size == self.cases else f", worth {self.size:,.0f}"
+        return f"{self.matches:,} of {plural(self.cases, 'case')}{worth}"
 
 
 class Test(NamedTuple):
@@ -137,10 +140,20 @@ class CaseWitness(Witness):
             return None
         if self.recorded.issuperset(query.nodes) and not self.inferred.isdisjoint(self.network.ancestors(query.nodes)):
             # Inferred rows are confounded with each other, so their sizes may claim more than a plain count has.
-            counted = self.frequency(replace(query, intervened=())) or Frequency(0, 0)
-            centre = (light.probability * counted.cases + 0.5) / (counted.cases + 1)
-            smoothed = Estimate(centre, centre * (1 - centre) / (min(counted.cases, smoothed.size) + 2))
+            counted = self.frequency(replace(query, intervened=())) or Frequency(0, 0, 0, 0)
+            centre = (light.probability * counted.size + 0.5) / (counted.size + 1)
+            smoothed = Estimate(centre, centre * (1 - centre) / (min(counted.size, smoothed.size) + 2))
+        elif self.source.survey:
+            smoothed = replace(smoothed, variance=smoothed.variance * self._covariance_factor(query))
         return Refitted(light.probability, smoothed.variance, smoothed)
+
+    def _covariance_factor(self, query: Query) -> float:
+        """1 where a table that the answer rests on has no rows that can be counted."""
+        assert self.source.survey
+        gradient = [(node, rows) for node, rows in derivatives(self.network, query) if node.name[0] != "\0"]
+        if any(node.name in self.inferred or node.distribution.rows_combine for node, _ in gradient):
+            return 1.0
+        return self.source.survey.covariance_factor(gradient)
 
     def frequency(self, query: Query) -> Frequency | None:
         """Over the cases that record every node of the query. None if the evidence is in none of them.
@@ -153,7 +166,12 @@ class CaseWitness(Witness):
         configs, counts = self.source.cases.family(first.node, query.nodes[1:])
         is_equal = configs == np.array([term.state for term in others], np.intp)
         cases = int(counts[is_equal[:, len(query.targets) - 1 :].all(axis=1)].sum())
-        return Frequency(int(counts[is_equal.all(axis=1), first.state].sum()), cases) if cases else None
+        matches = int(counts[is_equal.all(axis=1), first.state].sum())
+        if survey := self.source.survey:
+            share, size = survey.share(query)
+        else:
+            share, size = matches / max(cases, 1), cases / self.source.design.divisor
+        return Frequency(matches, cases, share, size) if size else None
 
     def rows(self, network: Network, node: str) -> Floats:
         return self.anchored[node].distribution.rows
@@ -168,7 +186,7 @@ class CaseWitness(Witness):
         if counted and self.source.missingness_predictors.keys().isdisjoint(
             query.nodes
         ):  # else its cases are no fair sample
-            tests.append(_test(stated, counted.share, counted.cases, tolerance))
+            tests.append(_test(stated, counted.share, counted.size, tolerance))
         best = min(tests)
         return Test(min(best.log_p + math.log(len(tests)), 0.0), best.probability)
 

@@ -211,8 +211,8 @@ class Survey:
             effect = cell_effects(np.zeros_like(state), state, (1, 2), units.take(is_given))[0, 1] * self.design.divisor
         return float(counts[is_equal.all(1), terms[0].state].sum()) / max(size, 1e-300), size / effect
 
-    def covariance_factor(self, gradient: Sequence[tuple[Node, Floats]], sizes: Mapping[str, Floats]) -> float:
-        """An answer's variance by linearisation, over that of independent rows with these effective sizes.
+    def covariance_factor(self, gradient: Sequence[tuple[Node, Floats]]) -> float:
+        """An answer's variance by linearisation, over that of independent rows with their effective sizes.
 
         Rows of different tables vary together where they share clusters or weights.
         """
@@ -221,12 +221,16 @@ class Survey:
         for node, derivative in gradient:
             table = node.distribution
             kept = np.all([columns[name] < self.whole.sizes[name] for name in node.family], axis=0)
-            configs = np.array([columns[name][kept] for name in node.parents], np.intp).reshape(-1, kept.sum()).T
+            configs = (
+                np.array([columns[name][kept] for name in node.parents], np.intp)
+                .reshape(len(node.parents), kept.sum())
+                .T
+            )
             row, weights = table.row_of(configs), units.weights[kept]
             own, total = derivative[row, columns[node.name][kept]], np.bincount(row, weights)[row]
             own = own - np.bincount(row, weights * own)[row] / total
             scores[kept] += own / total
-            assumed += float((weights * own**2 / total / np.maximum(sizes[node.name][row], 1e-9)).sum())
+            assumed += float((weights * own**2 / total / np.maximum(table.ess[row] - 1, 1e-9)).sum())
         found = units.variance(scores) * self._sampled * self.design.divisor
         if units.clusters is not None:  # a sum over few effective clusters is itself unsure
             squares = np.bincount(units.clusters, units.weights * scores) ** 2

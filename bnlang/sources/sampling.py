@@ -1,7 +1,6 @@
 """From a `data` block to the design of its cases: what it declares, and what the cases show beyond that."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +11,7 @@ from bnlang.data import Batch, Cases
 from bnlang.data.batch import join
 from bnlang.data.design_columns import DesignColumn, TextColumn, read_columns
 from bnlang.data.problems import show
-from bnlang.data.times import read_dates, read_times
+from bnlang.data.times import LIFE_DATE, read_dates, read_times
 from bnlang.errors import BnlangError
 from bnlang.model import DataSource, Floats, Ints
 from bnlang.progress import Progress
@@ -27,7 +26,6 @@ _SEARCHED_ROWS = 2**16  # in which clusters are sought
 _HASHED_ROWS = 2**21  # in which repeats are sought
 _MOST_COLUMNS = 16
 _MOST_NODES = 48
-_LIFE_DATE = re.compile(r"birth|born|dob|death|died", re.IGNORECASE)  # says nothing of when a case was recorded
 
 
 def sampled(declared: DataSource, cases: Cases, progress: Progress) -> CaseSource:
@@ -178,7 +176,7 @@ def _may_name_clusters(column: TextColumn) -> bool:
 
 def _is_dated(column: TextColumn) -> bool:
     with suppress(BnlangError):
-        return not _LIFE_DATE.search(column.name) and bool((~np.isnan(read_dates(column.texts))).mean() >= 0.5)
+        return not LIFE_DATE.search(column.name) and bool((~np.isnan(read_dates(column.texts))).mean() >= 0.5)
     return True  # later rows may show whether days or months come first
 
 

@@ -11,6 +11,7 @@ syntax match bayesnetRest /\v(([0-9%],|[{:])\s*)@40<=<rest>(\s*(:|-\>))@!/
 syntax match bayesnetKeyword /\v\s@1<=(from|because|where|in|ess)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(states|parents|cuts|ess|alpha|tolerance|add|remove|blended)\ze\s+(\k|"|[-.]\d)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(encoding|sheet|missing|weight|column|ignore)\ze\s+(\k|")/
+syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs((cluster|survey-weight|time|selected\s+by)\ze\s+(\k|["*])|random-sample>)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(table|noisy-or|noisy-max)\ze\s*\{/
 syntax match bayesnetKeyword /\v([0-9%.]\s+)@9<=(ascending|descending)>/
 syntax match bayesnetDefault /\v^\s*\zs(else|leak)\ze\s*(:|-\>)/
