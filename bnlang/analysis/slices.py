@@ -27,7 +27,7 @@ class Slice(NamedTuple):
 def trace(result: Audit, network: Network, opened: Sequence[Opened], column: str, progress: Progress) -> Audit:
     """The audit, with a note on each dispute from a source that has the column."""
     findings, failures = result.findings, []
-    sources = {each.source.name: found for each in opened if (found := each.source.as_cases())}
+    sources = {each.source.name: own for each in opened if (own := each.source.as_cases())}
     for name, source in sources.items():
         cases, design = source.cases, replace(source.design, dependence=None, time=None, is_random=True)
         try:

@@ -88,7 +88,9 @@ class Context:
                 return Slot("node")
             case "data", ["column"] | ["column", *_, ","]:
                 return Slot("subject")
-            case "data", ["weight" | "cluster" | "survey-weight" | "time"] | ["column", _, "from"] | [
+            case "data", ["weight" | "cluster" | "survey-weight" | "time"]:
+                return Slot("column")
+            case "data", ["column", _, "from"] | [
                 "ignore",
                 _,
                 *_,

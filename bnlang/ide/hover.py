@@ -150,7 +150,7 @@ def _query(analysis: Analysis, query: Query) -> Iterator[str]:
     for each in answers[:MOST_ANSWERS]:
         lines += [(spell_query(network, each.query),), ("  net", with_interval(each.probability, *each.interval()))]
         for name, said in each.by_source.items():
-            counted = f"; {said.counted.matches:,} of {plural(said.counted.cases, 'case')}" if said.counted else ""
+            counted = f"; {said.counted}" if said.counted else ""
             lines.append((f"  {name}", with_interval(said.probability, *said.interval()), said.verdict + counted))
     yield _table(lines, len(answers) - MOST_ANSWERS)
     yield from _waiting(analysis)

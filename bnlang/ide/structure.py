@@ -13,6 +13,7 @@ from bnlang.syntax.words import DECLARATIONS
 
 Role = Literal["keyword", "node", "state", "collection", "column"]
 
+_NAME_COLUMNS = ("column", "weight", "where", "cluster", "survey_weight", "time")
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("keyword", "else", "leak", "rule"), "keyword"),
     **dict.fromkeys(("state", "outcome", "value"), "state"),
@@ -78,14 +79,7 @@ def roles(tree: Tree, span: Span, *, with_rows: bool = True) -> Iterator[tuple[S
                 yield child.span, _ROLES[child.kind]
             elif child.kind == "number" and child.text == "rest":
                 yield child.span, "keyword"
-            elif child.kind == "text" and holder.kind in (
-                "column",
-                "weight",
-                "where",
-                "cluster",
-                "survey_weight",
-                "time",
-            ):
+            elif child.kind == "text" and holder.kind in _NAME_COLUMNS:
                 if child.span == holder["text"].span:
                     yield child.span, "column"
             else:

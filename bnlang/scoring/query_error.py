@@ -46,8 +46,9 @@ def query_error(
     for query, said in answers.items():
         by_model[query] = said.difference, said.estimate.variance + said.stated.variance
         if said.counted:
-            smoothed = (said.counted.matches + 0.5) / (said.counted.cases + 1)  # 0 of 3 cases is no certainty
-            spread = smoothed * (1 - smoothed) / said.counted.cases
+            size = said.counted.size
+            smoothed = (said.counted.share * size + 0.5) / (size + 1)  # 0 of 3 cases is no certainty
+            spread = smoothed * (1 - smoothed) / size
             by_count[query] = said.counted.share - said.stated.probability, spread + said.stated.variance
     unanswered = [query for query in weights if query not in (by_count if heard.has_cases else by_model)]
     unanswered += [asked.query for asked in listed if not asked.expansion.shares]

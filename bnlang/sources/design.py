@@ -207,7 +207,7 @@ class Survey:
         holds = np.array([column == term.state for column, term in zip(columns, terms, strict=True)])
         is_given, effect = np.asarray(holds[len(query.targets) :].all(0)), self.common
         if is_given.any():
-            state = holds[:, is_given].all(0).astype(np.intp)
+            state = np.asarray(holds[:, is_given].all(0), np.intp)
             effect = cell_effects(np.zeros_like(state), state, (1, 2), units.take(is_given))[0, 1] * self.design.divisor
         return float(counts[is_equal.all(1), terms[0].state].sum()) / max(size, 1e-300), size / effect
 
@@ -221,11 +221,7 @@ class Survey:
         for node, derivative in gradient:
             table = node.distribution
             kept = np.all([columns[name] < self.whole.sizes[name] for name in node.family], axis=0)
-            configs = (
-                np.array([columns[name][kept] for name in node.parents], np.intp)
-                .reshape(len(node.parents), kept.sum())
-                .T
-            )
+            configs = np.stack([columns[name][kept] for name in node.family], axis=1)[:, :-1].astype(np.intp)
             row, weights = table.row_of(configs), units.weights[kept]
             own, total = derivative[row, columns[node.name][kept]], np.bincount(row, weights)[row]
             own = own - np.bincount(row, weights * own)[row] / total

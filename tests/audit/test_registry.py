@@ -8,19 +8,25 @@ import pytest
 from bnlang.analysis import rules as pages
 from bnlang.audit import rules
 from bnlang.model.rules import AUDIT_RULES
+from tests.audit import collecting
 from tests.audit.mill import check, draw, edited, of_rule, scramble
 
 FIXTURES = Path(__file__).parent / "rules"
 
 
 def fixture(name):
-    """Text to add to the mill. `# believe OLD => NEW` edits the net, and `# scramble NODE` damages a column."""
+    """Text to add to the mill. `# believe OLD => NEW` edits the net, and `# scramble NODE` damages a column.
+
+    `# collect HOW` passes the cases through the function of that name in `collecting.py`.
+    """
     text, columns, changes = (FIXTURES / f"{name}.txt").read_text(encoding="utf-8"), draw(), []
     for line in text.splitlines():
         if line.startswith("# believe "):
             changes.append(line.removeprefix("# believe ").replace("\\n", "\n").split(" => "))
         elif line.startswith("# scramble "):
             scramble(columns, line.removeprefix("# scramble "), 0.5)
+        elif line.startswith("# collect "):
+            columns = getattr(collecting, line.removeprefix("# collect "))(columns)
     return edited(*changes) + text, columns
 
 

@@ -61,7 +61,8 @@ def finding(
     theirs += f" ({low_shown} to {high_shown})" if low < high else ""
     label = f"the net says {ours}, and `{source}` {theirs}"
     if said.counted:
-        label = f"the net says {ours}; counted, {wording.share(*said.counted)}; refitted, {theirs}"
+        counted = wording.share(said.counted.share * said.counted.size, said.counted.size)
+        label = f"the net says {ours}; counted, {counted}; refitted, {theirs}"
     notes = []
     if not blame.nodes:
         notes.append("no table explains the gap, so the structure is in doubt")

@@ -1,0 +1,34 @@
+"""The mill's cases as they might really be collected."""
+
+import numpy as np
+
+from tests.audit.mill import draw, edited
+
+
+def take(columns, rows):
+    return {name: cells[rows] for name, cells in columns.items()}
+
+
+def by_machine(columns):
+    """Six readings of each machine, between which only its noise is drawn anew."""
+    machine = np.random.default_rng(2).permutation(len(columns["Load"])) // 6
+    found = take(columns, machine)
+    is_loud = np.random.default_rng(3).random(len(machine)) < np.where(found["Wear"] == "yes", 0.9, 0.15)
+    return found | {"Noise": np.where(is_loud, "loud", "quiet"), "machine": np.char.add("M", machine.astype(str))}
+
+
+def mostly_loud(columns):
+    return take(columns, (columns["Noise"] == "loud") | (np.random.default_rng(2).random(len(columns["Noise"])) < 0.2))
+
+
+def dated(columns):
+    days = np.datetime64("2025-01-01") + np.arange(size := len(columns["Load"])) * 300 // size
+    return take(columns | {"date": days.astype(str)}, np.random.default_rng(2).permutation(size))
+
+
+def with_a_new_muffler(columns, share=0.3):
+    """In the last `share` of 300 days."""
+    size = len(columns["Load"])
+    later = draw(edited(("yes: 0.9, 0.1\n    no: 0.15", "yes: 0.4, 0.6\n    no: 0.15")), size, seed=5)
+    is_later = np.arange(size) >= size * (1 - share)
+    return dated({name: np.where(is_later, later[name], cells) for name, cells in columns.items()})
