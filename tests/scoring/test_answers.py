@@ -63,7 +63,7 @@ def test_the_frequency_is_a_plain_count():
     columns = sample(network, 500, 1)
     said = ask(network, "P(A = yes, B = no | C = no)", source_of(network, columns)).by_source["cases"]
     given = columns["C"] == 1
-    assert said.counted == (((columns["A"] == 0) & (columns["B"] == 1) & given).sum(), given.sum())
+    assert said.counted[:2] == (((columns["A"] == 0) & (columns["B"] == 1) & given).sum(), given.sum())
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_node_without_a_column():
     columns = sample(network, 4000, 3)
     source = source_of(network, {name: columns[name] for name in "AC"})
     through = ask(network, "P(C = yes | A = yes)", source).by_source["cases"]
-    counted = stats.binomtest(*through.counted).proportion_ci(method="wilson")
+    counted = stats.binomtest(*through.counted[:2]).proportion_ci(method="wilson")
     low, high = through.interval()
     assert low <= counted.low < counted.high <= high < low + 1.5 * (counted.high - counted.low)
     hidden = ask(network, "P(B = yes | A = yes)", source).by_source["cases"]
