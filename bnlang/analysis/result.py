@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bnlang.analysis.origins import Origins
 from bnlang.audit.finding import Audit, Finding
@@ -12,6 +13,9 @@ from bnlang.diagnostics import Diagnostic, Severity, Span
 from bnlang.model import Network
 from bnlang.sources.source import Source
 from bnlang.wording import plural
+
+if TYPE_CHECKING:
+    from bnlang.edits import Fix
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "hint")
 NOWHERE = Span(0, 0)  # of what concerns the whole file
@@ -32,6 +36,27 @@ class Analysis:
 
     def finding_of(self, diagnostic: Diagnostic) -> Finding | None:
         return self.findings.get(id(diagnostic))
+
+    def fixes(self, diagnostic: Diagnostic) -> list["Fix"]:
+        """The quick fixes. What other data need of a `data` block is never written into that of the declared file."""
+        from bnlang.edits.fixes import BINDINGS, fixes_for
+
+        finding = self.finding_of(diagnostic)
+        name = finding.source if finding else ""
+        source = next((source for source in self.sources if source.name == name), None)
+        fixes = fixes_for(self.compilation, diagnostic, finding, source)
+        if finding and source and not any(map(source.covers, self.network.nodes.keys() - set(finding.nodes))):
+            fixes = [fix for fix in fixes if fix.kind != "ignore-column"]  # a source needs one column
+        return [fix for fix in fixes if not (fix.kind in BINDINGS and self.is_replaced(name))]
+
+    def is_replaced(self, source: str) -> bool:
+        """Whether the caller gave other data in place of the file that this source declares."""
+        paths = {
+            (self.path.parent / each.path).resolve()
+            for each in (*self.compilation.network.sources, *self.network.sources)
+            if each.name == source
+        }
+        return len(paths) > 1
 
     @property
     def summary(self) -> str:

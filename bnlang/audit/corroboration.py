@@ -92,6 +92,6 @@ def _query_side(network: Network, finding: Finding, other: Source) -> Side:
     heard = witness(network, other)
     if not (heard.records(query) and (said := compare(network, query, heard, network.alpha))):
         return "undecided"
-    if said.verdict == "disputed" and said.gap * evidence["gap"] > 0:
+    if said.outcome == "disputed" and said.gap * evidence["gap"] > 0:
         return "source"
-    return "expert" if said.verdict == "agreed" else "undecided"
+    return "expert" if said.outcome == "agreed" else "undecided"

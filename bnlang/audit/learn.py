@@ -25,14 +25,7 @@ def learn(network: Network, source: CaseSource, progress: Progress = silent) -> 
             ):
                 node = with_parents(network, node, [parent for parent in node.parents if parent != needless[0]])
             network = network.with_nodes(node)
-    # Each row is worth its cases, and those cases must not be blended in again.
+    fitted = source.refit(network).nodes.values()
     return network.with_nodes(
-        *(
-            replace(
-                node,
-                distribution=replace(node.distribution, ess=node.distribution.ess.round()),
-                blended=(source.cases.fingerprint,),
-            )
-            for node in source.refit(network).nodes.values()
-        )
+        *(replace(node, distribution=replace(node.distribution, ess=node.distribution.ess.round())) for node in fitted)
     )

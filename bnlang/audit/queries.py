@@ -32,10 +32,10 @@ def judge(
     ]
     heard, level = witness(network, source), alpha / len(weights)
     answers = _answers(network, heard, list(weights), level)
-    disputed = {query: weights[query] for query, said in answers.items() if said.verdict == "disputed"}
+    disputed = {query: weights[query] for query, said in answers.items() if said.outcome == "disputed"}
     if not disputed:
         return results
-    agreed = {query: weights[query] for query, said in answers.items() if said.verdict == "agreed"}
+    agreed = {query: weights[query] for query, said in answers.items() if said.outcome == "agreed"}
     against, along = dependencies(network, disputed), dependencies(network, agreed)
     working = witness(repaired, source)
     remaining = _answers(repaired, working, list(disputed), level)
@@ -81,7 +81,7 @@ def _answers(network: Network, source: Witness, queries: list[Query], level: flo
 
 
 def _worst(asked: Asked, answers: dict[Query, SourceAnswer]) -> Query | None:
-    disputed = [query for query in asked.expansion.shares if query in answers and answers[query].verdict == "disputed"]
+    disputed = [query for query in asked.expansion.shares if query in answers and answers[query].outcome == "disputed"]
     return min(disputed, key=lambda query: round(answers[query].log_p, 6), default=None)
 
 

@@ -2,27 +2,22 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-
-import numpy as np
 
 from bnlang.analysis import Analysis, Workspace
 from bnlang.analysis.messages import messages
 from bnlang.analysis.rendering import full
 from bnlang.audit.finding import DISPUTES, Finding
-from bnlang.cli.terminal import paint, progress_bar
+from bnlang.cli.blending import blend_all
+from bnlang.cli.terminal import paint, progress_bar, read_answer, say
 from bnlang.compiler.compilation import failure
 from bnlang.diagnostics import FAILING, Diagnostic
-from bnlang.edits import Fix, TextEdit, apply
-from bnlang.edits.fixes import accept, fixes_for
-from bnlang.edits.rows import blend, blended_into
+from bnlang.edits import Fix, apply
+from bnlang.edits.fixes import accept
 from bnlang.errors import BnlangError
-from bnlang.model import Floats, Node
 from bnlang.sources.cases import CaseSource
-from bnlang.wording import plain
 
 _MOST_TRIES = 3  # sources that disagree with each other could pull one table back and forth for ever
 _CHOICES = {"blend-row": "blend", "accept": "accept", "ignore-column": "ignore"}
@@ -54,9 +49,7 @@ class Revision:
                 if tries[key := (finding.rule, finding.source, finding.subject)] >= _MOST_TRIES:
                     continue
                 try:
-                    fix = choose(
-                        self.analysis, diagnostic, finding, fixes_for(self.analysis.compilation, diagnostic, finding)
-                    )
+                    fix = choose(self.analysis, diagnostic, finding, self.analysis.fixes(diagnostic))
                 except QuitError:
                     return
                 tries[key] += 1 if fix else _MOST_TRIES
@@ -66,49 +59,8 @@ class Revision:
             else:
                 return
 
-    def blend(self, fade: float) -> None:
-        """Blend each table that has an `ess` with the cases of every data source."""
-        analysis = self.analysis
-        sources = [source for source in analysis.sources if isinstance(source, CaseSource)]
-        if not sources:
-            raise BnlangError("names no data to blend with: give some with --data", path=self._path)
-        unseen = cache(_unseen)
-        edits: list[TextEdit] = []
-        outcomes: Counter[str] = Counter()
-        for node in analysis.network.nodes.values():
-            is_exact = np.isinf(node.distribution.ess).all()
-            counts, is_old = {}, False
-            for source in () if is_exact else sources:
-                by_row = [unseen(source, known) for known in blended_into(analysis.compilation, node.name)]
-                counts[source.cases.fingerprint] = self._counts(node, source, by_row)
-                is_old |= any(each is not source for each in by_row)
-            edits += (found := blend(analysis.compilation, node, counts, fade=fade, is_whole=True))
-            if found or is_exact:
-                outcomes["blended" if found else "left alone, since they have no `ess` to weigh against the cases"] += 1
-            else:
-                outcomes["blended with these cases before" if is_old else "without usable cases"] += 1
-        _say("tables: " + "; ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items()))
-        self.analysis = self._analyse(apply(self.text, edits))
-
-    def _counts(self, node: Node, source: CaseSource, by_row: list[CaseSource]) -> dict[int, Floats]:
-        """The cases that are new to each written row, but for those that the audit or the expert distrusts."""
-        audit = self.analysis.audit
-        overruled: set[int] = set()
-        for finding in (*audit.findings, *audit.accepted) if audit else ():
-            if finding.source != source.name or not set(finding.nodes) & set(node.family):
-                continue
-            if finding.rule in ("disputed-node", "disputed-group"):
-                _say(f"not blending `{node.name}` with `{source.name}`: {finding.rule} {finding.subject}")
-                return {}
-            if finding.rule == "disputed-table" and finding.acceptance is not None and node.name in finding.nodes:
-                _say(f"not blending the accepted rows of `{node.name}` with `{source.name}`")
-                overruled.update(finding.rows)
-        rows = {each: each.rows(self.analysis.network, node.name) for each in set(by_row) if each.cases.total}
-        return {
-            row: said.probability[row] * said.size[row]
-            for row, each in enumerate(by_row)
-            if (said := rows.get(each)) and said.size[row] > 0 and row not in overruled
-        }
+    def blend(self, fade: float, new: Iterable[str]) -> None:
+        self.analysis = self._analyse(apply(self.text, blend_all(self.analysis, fade, new)))
 
     def _disputes(self) -> Iterator[tuple[Diagnostic, Finding]]:
         for diagnostic in self.analysis.diagnostics:
@@ -132,23 +84,17 @@ class Revision:
         return analysis
 
 
-def _unseen(source: CaseSource, known: frozenset[str]) -> CaseSource:
-    cases = source.cases.without(known)
-    if cases is source.cases:
-        return source
-    if cases.total:
-        _say(f"`{source.name}` has grown since it was blended in: {cases.total:,} of its cases are new")
-    return CaseSource(source.name, cases)
-
-
 def take_source(analysis: Analysis, diagnostic: Diagnostic, finding: Finding, fixes: list[Fix]) -> Fix | None:
     sides = finding.evidence.get("sides", {})
     for source in analysis.sources:
         if isinstance(source, CaseSource) and sides.get(source.name) == "expert":
-            _say(f"{diagnostic.message}: left for you to decide, since `{source.name}` sides with the net")
+            say(f"{diagnostic.message}: left for you to decide, since `{source.name}` sides with the net")
             return None
     fix = next((fix for fix in fixes if fix.kind not in ("accept", "blend-row")), None)
-    _say(f"{diagnostic.message}: {fix.title if fix else 'no fix takes that side'}")
+    reason = "no fix takes that side"
+    if finding.evidence.get("channels") and analysis.is_replaced(finding.source):
+        reason = f"left alone, since the block of `{finding.source}` describes another file than the one from --data"
+    say(f"{diagnostic.message}: {fix.title if fix else reason}")
     return fix
 
 
@@ -158,7 +104,7 @@ def ask(analysis: Analysis, diagnostic: Diagnostic, finding: Finding, fixes: lis
     if "ignore" in offered and "take" not in offered:
         offered = {"take": offered.pop("ignore"), **offered}
     for word, fix in offered.items():
-        _say(f"  {word:6}  {fix.title}")
+        say(f"  {word:6}  {fix.title}")
     words = [*offered, "skip", "quit"]
     chosen = None
     while not chosen:
@@ -175,12 +121,6 @@ def ask(analysis: Analysis, diagnostic: Diagnostic, finding: Finding, fixes: lis
 
 
 def _read(question: str) -> str:
-    print(question, end=" ", file=sys.stderr, flush=True)
-    if not (line := sys.stdin.readline()):
-        print(file=sys.stderr)
+    if (answer := read_answer(question)) is None:
         raise QuitError
-    return " ".join(line.encode(errors="replace").decode().split())
-
-
-def _say(line: str) -> None:
-    print(plain(line), file=sys.stderr)
+    return answer

@@ -27,6 +27,19 @@ def plain_lines(text: str) -> str:
     return "\n".join("\t".join(map(plain, line.split("\t"))) for line in re.split("\r?\n", text))
 
 
+def say(line: str) -> None:
+    print(plain(line), file=sys.stderr)
+
+
+def read_answer(question: str) -> str | None:
+    """None once the input has ended."""
+    print(question, end=" ", file=sys.stderr, flush=True)
+    if not (line := sys.stdin.readline()):
+        print(file=sys.stderr)
+        return None
+    return " ".join(line.encode(errors="replace").decode().split())
+
+
 def is_screen(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 

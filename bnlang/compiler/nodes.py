@@ -15,7 +15,7 @@ from bnlang.compiler.numbers import read_ess
 from bnlang.compiler.report import Report
 from bnlang.diagnostics import Related
 from bnlang.limits import MAX_NET_ENTRIES, MAX_PARENTS, MAX_STATES, MAX_TABLE_ENTRIES, MAX_TABLE_PARENTS
-from bnlang.model import ANY, Distribution, Node, Table
+from bnlang.model import ANY, Distribution, Marks, Node, Table
 from bnlang.model.tables import fits_table
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import shown
@@ -155,7 +155,10 @@ def _read_node(declaration: Syntax, head: _Head, family: Family, room: int, repo
     distribution = read_distribution(block, family, report)
     if not distribution or not head.is_sound or report.failures > failures:
         return None
-    return replace(_node(declaration, head, head.parents, distribution), blended=_fingerprints(declaration, block))
+    if marks := _marks(declaration, block, len(distribution.rows)):
+        distribution = replace(distribution, blended=marks)
+    together = tuple(dict.fromkeys(mark for row in marks for mark in row))
+    return replace(_node(declaration, head, head.parents, distribution), blended=together)
 
 
 def _fits(block: Syntax, family: Family, room: int, report: Report) -> bool:
@@ -173,11 +176,20 @@ def _fits(block: Syntax, family: Family, room: int, report: Report) -> bool:
     return False
 
 
-def _fingerprints(declaration: Syntax, block: Syntax) -> tuple[str, ...]:
-    holders = [declaration, *block.all("row", "cause")]
-    return tuple(
-        dict.fromkeys(text for holder in holders for each in holder.all("blended") for text in each.texts("text"))
-    )
+def _marks(declaration: Syntax, block: Syntax, rows: int) -> tuple[Marks, ...]:
+    """For each row, the node's marks and its own. Empty if there are none."""
+
+    def of(*holders: Syntax) -> Marks:
+        statements = (each for holder in holders for each in holder.all("blended"))
+        return tuple(dict.fromkeys(text for each in statements for text in each.texts("text")))
+
+    shared = of(declaration)
+    if not of(*block.all("row", "cause")):  # so that plain rows need no syntax
+        return (shared,) * rows if shared else ()
+    marks: list[Marks] = []
+    for child in block.all("rows", "row", "cause"):
+        marks += [shared for _ in child.lines()] if child.kind == "rows" else [tuple(dict.fromkeys(shared + of(child)))]
+    return tuple(marks)
 
 
 def _stand_in(declaration: Syntax, head: _Head, parents: tuple[Variable, ...]) -> Node:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from bnlang.data.counting import (
     marginal_counts,
     rows_of,
 )
-from bnlang.data.fingerprint import fingerprint, new_lines
+from bnlang.data.fingerprint import chance_of_repeat, ends, fingerprint
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
 from bnlang.progress import Progress, silent
@@ -31,6 +32,7 @@ BATCH_BYTES = 2**28
 RESIDENT_BYTES = 3 * 2**27  # cases that take more are read again for each pass
 CROSSED_BYTES = 2**27  # of counts that one pass over a file fills
 THREADED_BITS = 2**26  # with fewer, threads lose more in handing over the interpreter's lock than they gain
+REPEAT_ROWS = 2000  # enough to show that two files are not equal by chance
 
 Scan = Callable[[Progress], Iterable[Batch]]
 Family = tuple[str, Sequence[str]]  # child, parents
@@ -55,6 +57,8 @@ class Cases:
         self.problems: tuple[Problem, ...] = ()
         self._coder, self._scan = coder, scan
         self._families: dict[tuple[str, ...], FamilyCounts] = {}
+        self._ends: dict[str, int | None] = {}
+        self._repeats: dict[float, float] = {}
         self._indicators: dict[Batch, Indicators] = {}
         case_bytes = 16 + len(self.nodes) + sum(self.sizes.values()) // 8
         self._batch_size = max(min(BATCH_CASES, BATCH_BYTES // case_bytes), 1)
@@ -82,18 +86,29 @@ class Cases:
     def fingerprint(self) -> str:
         return fingerprint(self._coder.table)
 
-    def without(self, fingerprints: Collection[str]) -> "Cases":
-        """The cases that were added below or above those with these fingerprints: itself, if it holds none of them."""
-        if not fingerprints:
-            return self
-        if (
-            lines := range(0) if self.fingerprint in fingerprints else new_lines(self._coder.table, fingerprints)
-        ) is None:
-            return self
+    def end_of(self, fingerprints: Collection[str]) -> int | None:
+        """If the file begins with the cases of each of these fingerprints, the line of the last such case."""
+        if new := set(fingerprints) - self._ends.keys():
+            self._ends |= dict.fromkeys(new) | ends(self._coder.table, new)
+        lines = [line for mark in fingerprints if (line := self._ends[mark]) is not None]
+        return max(lines) if len(lines) == len(fingerprints) else None
+
+    def chance_of_repeat(self, end: float) -> float:
+        """About how likely the cases up to this line are to come up again in a fresh sample."""
+        if end not in self._repeats:
+            self._repeats[end] = 1.0
+            for batch in islice(self.batches(), 1):
+                rows = np.flatnonzero(batch.lines <= end)
+                self._repeats[end] = chance_of_repeat(batch.take(rows[:: len(rows) // REPEAT_ROWS + 1]))
+        return self._repeats[end]
+
+    def within(self, stretches: Sequence[tuple[float, float]]) -> "Cases":
+        """The cases on these lines, given as the first and last of each stretch."""
 
         def scan(progress: Progress) -> Iterator[Batch]:
-            for batch in self.batches(progress) if lines else ():
-                yield batch.take(np.flatnonzero((lines.start <= batch.lines) & (batch.lines < lines.stop)))
+            for batch in self.batches(progress) if stretches else ():
+                inside = [(first <= batch.lines) & (batch.lines <= last) for first, last in stretches]
+                yield batch.take(np.flatnonzero(np.any(inside, axis=0)))
 
         return Cases(self._coder, scan, may_keep=self.in_memory)
 

@@ -1,12 +1,14 @@
 """A name for a set of cases, by which a net remembers what it has already learned from."""
 
 import hashlib
+import math
 import re
 from collections.abc import Collection, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnlang.data.batch import Batch
 from bnlang.data.spelling import fold
 from bnlang.data.table import TextTable
 from bnlang.model import Ints
@@ -19,24 +21,26 @@ def fingerprint(table: TextTable) -> str:
     return f"{sum(int(hashes.sum()) for hashes, _ in _hashed(table)) % 2**64:016x}"
 
 
-def new_lines(table: TextTable, known: Collection[str]) -> range | None:
-    """The lines between the known cases with which the table begins and ends, or None if it does neither."""
-    hashes, lines = (np.concatenate(parts) for parts in zip(*_hashed(table), strict=True))
-    unused = {int(mark, 16) for mark in known if re.fullmatch("[0-9a-f]{16}", mark)}
-    start = _skip(hashes, unused)
-    stop = len(hashes) - _skip(hashes[start:][::-1], unused)
-    if stop - start == len(hashes):
-        return None
-    return range(lines[start], lines[stop - 1] + 1) if start < stop else range(0)
+def ends(table: TextTable, marks: Collection[str]) -> dict[str, int]:
+    """For each fingerprint with whose cases the table begins, the line of the last of them."""
+    wanted = np.array([int(mark, 16) for mark in marks if re.fullmatch("[0-9a-f]{16}", mark)], np.uint64)
+    found: dict[str, int] = {}
+    before = np.zeros(1, np.uint64)
+    for hashes, lines in _hashed(table):
+        sums = hashes.cumsum() + before  # a fingerprint is the sum of its rows
+        found |= {f"{int(sums[row]):016x}": int(lines[row]) for row in np.flatnonzero(np.isin(sums, wanted))}
+        before = sums[-1:]
+    return found
 
 
-def _skip(hashes: Hashes, unused: set[int]) -> int:
-    """How many rows at the start make up known batches, one after another. A fingerprint is the sum of its rows."""
-    done = 0
-    while len(ends := np.flatnonzero(np.isin(sums := hashes[done:].cumsum(), np.fromiter(unused, np.uint64)))):
-        unused.remove(int(sums[ends[-1]]))
-        done += int(ends[-1]) + 1
-    return done
+def chance_of_repeat(batch: Batch) -> float:
+    """That as many fresh cases are the same in some order: the multinomial probability at their own frequencies."""
+    if not (batch.columns and len(batch)):
+        return 1.0
+    kinds = np.unique(np.stack(list(batch.columns.values()), 1), axis=0, return_inverse=True)[1]
+    counts = np.bincount(kinds.ravel(), batch.weights).tolist()
+    total = sum(counts)
+    return math.exp(min(0, math.lgamma(total + 1) + sum(n * math.log(n / total) - math.lgamma(n + 1) for n in counts)))
 
 
 def _hashed(table: TextTable) -> Iterator[tuple[Hashes, Ints]]:

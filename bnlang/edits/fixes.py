@@ -11,14 +11,16 @@ from bnlang.diagnostics import Diagnostic
 from bnlang.edits.bindings import add_missing, add_options, bind, relabel
 from bnlang.edits.edit import Fix, FixKind, TextEdit
 from bnlang.edits.links import relink, without_idle
-from bnlang.edits.rows import blend, take_rows
+from bnlang.edits.rows import blend_rows, take_rows
 from bnlang.edits.statements import append, append_declaration, remove
 from bnlang.edits.writer import row_cells, write_accept
 from bnlang.model import Node, Place
 from bnlang.model.names import quote, spell
+from bnlang.sources.source import Source
 from bnlang.syntax.layout import align
 from bnlang.wording import listed
 
+BINDINGS: tuple[FixKind, ...] = ("map-column", "map-value", "swap-labels", "ignore-column")  # edit a `data` block
 _MOST_OFFERED = 10  # fixes of one kind for one diagnostic
 _HARMLESS: tuple[FixKind, ...] = ("fix-name", "remove-line", "map-column", "map-value")
 _REMOVABLE = {"repeated-row": "row", "unreachable-row": "row", "stale-proposal": "change", "stale-accept": "accept"}
@@ -26,10 +28,13 @@ _REMOVABLE = {"repeated-row": "row", "unreachable-row": "row", "stale-proposal":
 _Offer = tuple[str, FixKind, Iterable[TextEdit]]
 
 
-def fixes_for(compilation: Compilation, diagnostic: Diagnostic, finding: Finding | None = None) -> list[Fix]:
+def fixes_for(
+    compilation: Compilation, diagnostic: Diagnostic, finding: Finding | None = None, source: Source | None = None
+) -> list[Fix]:
+    """`source` is the finding's."""
     offers = [*_static(compilation, diagnostic), *_binding(compilation, diagnostic)]
     if finding and compilation.unsound.isdisjoint(finding.nodes):
-        offers += _dispute(compilation, finding)
+        offers += _dispute(compilation, finding, source)
     fixes = (Fix(title, kind, tuple(edits), kind not in _HARMLESS) for title, kind, edits in offers)
     return [fix for fix in fixes if fix.edits]
 
@@ -91,34 +96,31 @@ def _binding(compilation: Compilation, diagnostic: Diagnostic) -> Iterator[_Offe
         yield title, "map-value", add_missing(compilation, source, node, cells)
 
 
-def _dispute(compilation: Compilation, finding: Finding) -> Iterator[_Offer]:
+def _dispute(compilation: Compilation, finding: Finding, heard: Source | None) -> Iterator[_Offer]:
     rule, source, link = finding.rule, spell(finding.source), " -> ".join(map(spell, finding.nodes))
+    repairs = _repair(compilation, finding.repair, heard)
     if rule == "missing-link":
-        yield f"Add the link {link}, with rows from {source}", "add-link", _repair(compilation, finding.repair)
+        yield f"Add the link {link}, with rows from {source}", "add-link", repairs
     elif rule == "superfluous-link":
-        yield f"Remove the link {link}, and merge the rows", "remove-link", _repair(compilation, finding.repair)
+        yield f"Remove the link {link}, and merge the rows", "remove-link", repairs
     elif rule == "idle-link":
         parent, child = finding.nodes
         narrower = without_idle(compilation.network[child], parent)
-        yield f"Remove the link {link}, and merge the rows", "remove-link", relink(compilation, narrower)
+        yield f"Remove the link {link}, and merge the rows", "remove-link", _repair(compilation, [narrower], None)
     elif rule == "disputed-table":
         rows = "row" if len(finding.rows) == 1 else "rows"
-        yield f"Take the {rows} from {source}", "take-row", _repair(compilation, finding.repair)
-        if fingerprint := finding.evidence.get("fingerprint"):
-            counts = {each["row"]: np.array(each["counts"], float) for each in finding.evidence["rows"]}
-            edits = blend(compilation, compilation.network[finding.nodes[0]], {fingerprint: counts})
-            yield f"Blend the {rows} with {source}, by ess", "blend-row", edits
+        yield f"Take the {rows} from {source}", "take-row", repairs
+        yield f"Blend the {rows} with {source}, by ess", "blend-row", _blend(compilation, finding, heard)
     elif rule in ("disputed-node", "disputed-group"):
-        yield from _columns(compilation, finding)
+        yield from _columns(compilation, finding, repairs)
     if finding.subject:
         yield "Accept this finding, with a reason", "accept", [accept(compilation, finding)]
 
 
-def _columns(compilation: Compilation, finding: Finding) -> Iterator[_Offer]:
+def _columns(compilation: Compilation, finding: Finding, repairs: list[TextEdit]) -> Iterator[_Offer]:
     """A group's dispute may be with its columns, its tables or both."""
     source, damaged = finding.source, list(finding.evidence.get("channels", ()))
     meanings = finding.evidence.get("relabel", {})
-    repairs = _repair(compilation, finding.repair)
     # Numbers reach their states through the cuts, so they have no labels to swap.
     if damaged and all(node in meanings and not compilation.network[node].cuts for node in damaged):
         title = f"Swap the labels of {listed(map(spell, damaged), 3)} in {spell(source)}"
@@ -130,7 +132,23 @@ def _columns(compilation: Compilation, finding: Finding) -> Iterator[_Offer]:
     yield f"Ignore {name} in {spell(source)}", "ignore-column", add_options(compilation, source, [f"ignore {name}"])
 
 
-def _repair(compilation: Compilation, repairs: Sequence[Node]) -> list[TextEdit]:
+def _blend(compilation: Compilation, finding: Finding, source: Source | None) -> list[TextEdit]:
+    """Only the rows that rest on no cases yet. Of the others, `revise --blend` can ask which cases are new."""
+    from bnlang.sources.cases import CaseSource
+    from bnlang.sources.provenance import blended
+
+    node = compilation.network[finding.nodes[0]]
+    counts = {
+        each["row"]: np.array(each["counts"], float)
+        for each in finding.evidence["rows"]
+        if np.isfinite(node.distribution.ess[each["row"]]) and not node.distribution.marks[each["row"]]
+    }
+    if not (counts and isinstance(source, CaseSource)):
+        return []
+    return blend_rows(compilation, blended(node, {source.cases.fingerprint: counts}))
+
+
+def _repair(compilation: Compilation, repairs: Sequence[Node], source: Source | None) -> list[TextEdit]:
     """No edits if a new link would close a cycle, as it may until another finding's link is removed."""
     network = compilation.network
     relinked = [each for each in repairs if each.parents != network[each.name].parents]
@@ -138,6 +156,8 @@ def _repair(compilation: Compilation, repairs: Sequence[Node]) -> list[TextEdit]
         return []
     edits = []
     for repair in repairs:
+        from bnlang.sources.provenance import taken
+
         keeps_rows = repair not in relinked and type(repair.distribution) is type(network[repair.name].distribution)
-        edits += (take_rows if keeps_rows else relink)(compilation, repair)
+        edits += (take_rows if keeps_rows else relink)(compilation, taken(network, source, repair))
     return edits

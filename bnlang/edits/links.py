@@ -1,6 +1,6 @@
 """Giving a node other parents. New rows stand where the rows that they come from stood, beside the same comments."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace as changed
 from typing import NamedTuple
 
@@ -10,10 +10,10 @@ from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
 from bnlang.edits.digits import round_row
 from bnlang.edits.edit import TextEdit
-from bnlang.edits.rows import is_same, table_of, tail_of
+from bnlang.edits.rows import is_same, share_marks, table_of, tail
 from bnlang.edits.statements import insert_before, remove, remove_item, replace
 from bnlang.edits.writer import row_cells, spell_patterns
-from bnlang.model import ANY, Floats, Network, Node
+from bnlang.model import ANY, Network, Node, NoisyMax
 from bnlang.model.names import spell
 from bnlang.model.tables import configurations
 from bnlang.syntax import Syntax
@@ -23,22 +23,28 @@ from bnlang.syntax.layout import align
 class _Row(NamedTuple):
     origin: int  # the written row whose place it takes
     pattern: list[int]  # over the new parents
-    numbers: Floats
+    row: int  # the row of the repair whose numbers, `ess` and marks it has
 
 
 def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
-    """Rewrite a node as `repair`, which has one parent more or one fewer, or a full table in place of causes."""
+    """Rewrite a node as `repair`, which may have other parents, other rows, or a table in place of causes."""
     text, network = compilation.text, compilation.network
     old = network[repair.name]
     kept = [parent for parent in old.parents if parent in repair.parents]
     new = changed(repair, parents=(*kept, *(parent for parent in repair.parents if parent not in kept)))
     table = table_of(compilation, old.name)
     is_noisy = repair.distribution.rows_combine
+    if not len(repair.distribution.rows):  # a block cannot be empty
+        leak, worth = np.eye(len(old.states))[-1:], old.distribution.ess.min(keepdims=True)
+        harmless = NoisyMax(repair.distribution.parent_shape, np.full((1, len(repair.parents)), ANY), leak, worth)
+        repair = changed(repair, distribution=harmless)
     rows = list(_causes(old, repair, new.parents) if is_noisy else _configurations(network, old, repair, new.parents))
 
     edits: list[TextEdit] = []
     if new.parents != old.parents:
         edits += _edit_parents(compilation, old, new) + _edit_acceptances(compilation, old, new)
+    on_node, marks = share_marks(compilation, repair)
+    edits += on_node
     keyword = table["keyword"].text
     if is_noisy != (table.kind == "noisy"):
         keyword = "noisy-max" if is_noisy else "table"
@@ -46,17 +52,17 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     written = list(table.rows())
     keys = spell_patterns(network, new, [row.pattern for row in rows])
     cells = []
-    for key, (origin, _, numbers) in zip(keys, rows, strict=True):
-        before = written[origin]
-        tail = tail_of(text, before)
+    for key, (origin, _, index) in zip(keys, rows, strict=True):
+        before, numbers = written[origin], repair.distribution.rows[index]
+        end = tail(text, before, old.distribution.ess[origin], repair.distribution.ess[index], marks[index])
         stays = keyword == table["keyword"].text and is_same(numbers, old.distribution.rows[origin])
         if stays and (outcome := before.find("outcome")):
-            cells.append([f"{key} -> {text[slice(*outcome.span)]}{tail}".lstrip()])
+            cells.append([f"{key} -> {text[slice(*outcome.span)]}{end}".lstrip()])
         elif stays:
-            cells.append(row_cells(key, list(before["numbers"].texts("number")), tail))
+            cells.append(row_cells(key, list(before["numbers"].texts("number")), end))
         else:
             cells.append(
-                row_cells(key, round_row(numbers, network.tolerance)[: 1 if keyword == "noisy-or" else None], tail)
+                row_cells(key, round_row(numbers, network.tolerance)[: 1 if keyword == "noisy-or" else None], end)
             )
     lines: list[list[str]] = [[] for _ in written]
     for row, line in zip(rows, align(cells), strict=True):
@@ -76,23 +82,22 @@ def _causes(old: Node, repair: Node, parents: tuple[str, ...]) -> Iterator[_Row]
     before = [cause(old, pattern) for pattern in old.distribution.patterns.tolist()]
     last = max((index for index, each in enumerate(before) if each), default=0)
     rows = []
-    for pattern, numbers in zip(repair.distribution.patterns.tolist(), repair.distribution.rows, strict=True):
+    for index, pattern in enumerate(repair.distribution.patterns.tolist()):
         found = cause(repair, pattern)
         origin = before.index(found) if found in before else last
-        rows.append((found not in before, _Row(origin, [found.get(parent, ANY) for parent in parents], numbers)))
-    if not rows:  # a block cannot be empty
-        rows.append((True, _Row(0, [ANY] * len(parents), np.eye(len(old.states))[-1])))
+        rows.append((found not in before, _Row(origin, [found.get(parent, ANY) for parent in parents], index)))
     return (row for _, row in sorted(rows, key=lambda each: each[0]))
 
 
 def _configurations(network: Network, old: Node, repair: Node, parents: tuple[str, ...]) -> Iterator[_Row]:
-    """The rows of a full table, gathered under the old `*` and `else` wherever their numbers agree."""
+    """The rows of a full table, gathered under the old `*` and `else` wherever they agree."""
     configs = configurations(network.shape(parents))
     theirs = configs[:, [parents.index(parent) for parent in repair.parents]]
-    numbers = repair.distribution.probabilities(theirs)
+    new = repair.distribution
+    indices = new.row_of(theirs)
     if old.distribution.rows_combine:
         weakest = int(old.distribution.ess.argmin())
-        yield from (_Row(weakest, pattern, row) for pattern, row in zip(configs.tolist(), numbers, strict=True))
+        yield from (_Row(weakest, *pair) for pair in zip(configs.tolist(), indices.tolist(), strict=True))
         return
 
     dropped = tuple(axis for axis, parent in enumerate(old.parents) if parent not in parents)
@@ -103,21 +108,23 @@ def _configurations(network: Network, old: Node, repair: Node, parents: tuple[st
     for members in np.split(order, np.flatnonzero(np.diff(origins[order])) + 1):
         origin = int(origins[members[0]])
         pattern = np.delete(old.distribution.patterns[origin], dropped).tolist()
-        if ANY in pattern and is_same(numbers[members], numbers[members[0]]):
-            yield _Row(origin, pattern + [ANY] * (len(parents) - shared), numbers[members[0]])
+        own = indices[members].tolist()
+        is_even = ANY in pattern and len({(new.ess[index], new.marks[index]) for index in own}) == 1
+        if is_even and is_same(new.rows[own], new.rows[own[0]]):
+            yield _Row(origin, pattern + [ANY] * (len(parents) - shared), own[0])
         else:
-            yield from (_Row(origin, configs[member].tolist(), numbers[member]) for member in members)
+            yield from (_Row(origin, *pair) for pair in zip(configs[members].tolist(), own, strict=True))
 
 
 def _edit_parents(compilation: Compilation, old: Node, new: Node) -> list[TextEdit]:
     text, declaration = compilation.text, compilation.source_map.nodes[old.name]
     statement = declaration.find("parents")
     if not statement:
-        line = f"parents {spell(new.parents[0])}"
+        line = f"parents {', '.join(map(spell, new.parents))}"
         return [insert_before(text, declaration, table_of(compilation, old.name), line)]
     if not new.parents:
         return [remove(text, statement)]
-    return _edit_list(text, statement.all("reference"), old, new, spell(new.parents[-1]))
+    return _edit_list(text, statement.all("reference"), old, new, spell)
 
 
 def _edit_acceptances(compilation: Compilation, old: Node, new: Node) -> list[TextEdit]:
@@ -127,16 +134,19 @@ def _edit_acceptances(compilation: Compilation, old: Node, new: Node) -> list[Te
         pattern = declaration.kind == "accept" and declaration.find("pattern")
         if pattern and declaration["reference"].text == old.name:
             if new.parents and len(pattern.children) == len(old.parents) and pattern.texts("state") != ("leak",):
-                edits += _edit_list(compilation.text, pattern.children, old, new, "*")
+                edits += _edit_list(compilation.text, pattern.children, old, new, lambda _: "*")
             else:
                 edits.append(TextEdit(pattern.span, "else"))
     return edits
 
 
-def _edit_list(text: str, items: list[Syntax], old: Node, new: Node, added: str) -> list[TextEdit]:
+def _edit_list(text: str, items: list[Syntax], old: Node, new: Node, added: Callable[[str], str]) -> list[TextEdit]:
     """Bring a list with an item for each old parent into line with the new ones."""
-    for index, parent in enumerate(old.parents):
-        if parent not in new.parents:
-            return remove_item(text, items, index)
-    end = items[-1].span.end
-    return [TextEdit(Span(end, end), f", {added}")]
+    gone = [index for index, parent in enumerate(old.parents) if parent not in new.parents]
+    if len(gone) == len(old.parents) - len(new.parents) == 1:
+        return remove_item(text, items, gone[0])
+    spelled = {parent: text[slice(*item.span)] for parent, item in zip(old.parents, items, strict=True)}
+    words, end = [spelled.get(parent) or added(parent) for parent in new.parents], items[-1].span.end
+    edits = [TextEdit(item.span, word) for item, word in zip(items, words, strict=False) if gone]
+    edits += [edit for index in range(len(words), len(items)) for edit in remove_item(text, items[: index + 1], index)]
+    return edits + [TextEdit(Span(end, end), f", {word}") for word in words[len(items) :]]

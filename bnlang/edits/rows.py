@@ -1,7 +1,6 @@
-"""Taking a source's numbers for written rows, and blending rows with cases."""
+"""Giving written rows the numbers, the `ess` and the marks of a revised node."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,9 +8,9 @@ from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
 from bnlang.edits.digits import round_row
 from bnlang.edits.edit import TextEdit
-from bnlang.edits.statements import insert_before
+from bnlang.edits.statements import insert_before, remove
 from bnlang.edits.writer import row_cells, spell_ess, spell_patterns
-from bnlang.model import Floats, Node
+from bnlang.model import Floats, Marks, Node
 from bnlang.model.names import quote
 from bnlang.syntax import Syntax
 from bnlang.syntax.layout import align
@@ -22,70 +21,66 @@ def table_of(compilation: Compilation, node: str) -> Syntax:
     return compilation.source_map.nodes[node].all("table", "noisy")[0]
 
 
-def take_rows(compilation: Compilation, repair: Node) -> list[TextEdit]:
-    """Give a node's written rows the numbers of `repair`, which has the same rows, after any that it adds."""
+def take_rows(compilation: Compilation, repair: Node, tolerance: float | None = None) -> list[TextEdit]:
+    """Rewrite a node's rows as those of `repair`, which has the same rows, after any that it adds."""
     text, network, table = compilation.text, compilation.network, table_of(compilation, repair.name)
     old, new = network[repair.name].distribution, repair.distribution
+    tolerance = network.tolerance if tolerance is None else tolerance
     added = len(new.rows) - len(old.rows)
     written = list(table.rows())
-    edits = []
+    edits, marks = share_marks(compilation, repair)
     if added:
         keys = spell_patterns(network, repair, new.patterns[:added].tolist())
-        origins = [written[index] for index in old.row_of(new.patterns[:added])]
+        origins = old.row_of(new.patterns[:added]).tolist()
         cells = [
-            row_cells(key, round_row(numbers, network.tolerance), tail_of(text, origin))
-            for key, numbers, origin in zip(keys, new.rows, origins, strict=False)
+            row_cells(key, round_row(numbers, tolerance), tail(text, written[origin], old.ess[origin], ess, own))
+            for key, origin, numbers, ess, own in zip(keys, origins, new.rows, new.ess, marks, strict=False)
         ]
-        edits += [insert_before(text, table, origin, line) for origin, line in zip(origins, align(cells), strict=True)]
-    for row, before, after in zip(written, old.rows, new.rows[added:], strict=True):
-        if not is_same(before, after):
-            edits += _set(text, table, row, after, network.tolerance)
+        edits += [insert_before(text, table, written[at], line) for at, line in zip(origins, align(cells), strict=True)]
+    for index, row in enumerate(written):
+        if not is_same(old.rows[index], numbers := new.rows[added + index]):
+            edits += _set(text, table, row, numbers, tolerance)
+        if old.ess[index] != (ess := float(new.ess[added + index])):
+            edits.append(_put(row, "ess", _worth(ess)))
+        edits += _set_marks(row, marks[added + index])
     return edits
 
 
-def tail_of(text: str, row: Syntax) -> str:
-    """What follows a row's numbers, for the rows that are made from it."""
-    return "".join(f" {text[slice(*each.span)]}" for each in row.all("ess", "blended"))
+def blend_rows(compilation: Compilation, repair: Node) -> list[TextEdit]:
+    """With a digit more, since rounding adds up from batch to batch."""
+    return take_rows(compilation, repair, compilation.network.tolerance / 10)
+
+
+def share_marks(compilation: Compilation, repair: Node) -> tuple[list[TextEdit], list[Marks]]:
+    """The edits that put on the node the marks that all its rows bear, and the marks that are left for each row."""
+    text, declaration = compilation.text, compilation.source_map.nodes[repair.name]
+    statements, new = declaration.all("blended"), repair.distribution
+    shared = new.shared_marks if statements or len(new.rows) > 1 else ()
+    edits = []
+    if shared and not statements:
+        edits.append(insert_before(text, declaration, table_of(compilation, repair.name), spell_marks(shared)))
+    elif set(shared) != set(_marks(statements)):
+        edits += [_relist(statements[0], shared)] if shared else []
+        edits += [remove(text, each) for each in statements[bool(shared) :]]
+    return edits, [tuple(mark for mark in marks if mark not in shared) for marks in new.marks]
+
+
+def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks) -> str:
+    """What follows the numbers of a row that is made from `origin`. An `ess` that stays is spelled as it was."""
+    worth = [text[slice(*each.span)] for each in origin.all("ess")] if ess == origin_ess else [_worth(ess)]
+    return "".join(f" {each}" for each in (*worth, spell_marks(marks)) if each)
+
+
+def spell_marks(marks: Marks) -> str:
+    return f"blended {', '.join(map(quote, marks))}" if marks else ""
+
+
+def _worth(ess: float) -> str:
+    return spell_ess(float(ess)) if np.isfinite(ess) else ""
 
 
 def is_same(first: Floats, second: Floats) -> bool:
     return np.allclose(first, second, rtol=1e-9, atol=0)
-
-
-def blend(
-    compilation: Compilation,
-    node: Node,
-    counts: Mapping[str, Mapping[int, Floats]],
-    *,
-    fade: float = 1.0,
-    is_whole: bool = False,
-) -> list[TextEdit]:
-    """Move rows to (s·θ + counts) / (s + n), where s is their `ess` times `fade`, and note the cases as blended.
-
-    `counts` holds the cases by their fingerprint, then by written row. Rows without an `ess` are exact, and stay.
-    With `is_whole`, the counts are for the whole table, and the note goes on the node instead of on each row.
-    """
-    text, declaration = compilation.text, compilation.source_map.nodes[node.name]
-    table, distribution = table_of(compilation, node.name), node.distribution
-    edits: list[TextEdit] = []
-    used: dict[str, None] = {}
-    for index, (row, known) in enumerate(zip(table.rows(), blended_into(compilation, node.name), strict=True)):
-        new = {mark: by_row[index] for mark, by_row in counts.items() if index in by_row and mark not in known}
-        new = {mark: seen for mark, seen in new.items() if seen.sum() > 0}
-        if not new or (ess := fade * float(distribution.ess[index])) == math.inf:
-            continue
-        total = ess * distribution.rows[index] + sum(new.values())
-        if not is_same(total / total.sum(), distribution.rows[index]):
-            edits += _set(text, table, row, total / total.sum(), compilation.network.tolerance / 10)
-        worth = spell_ess(round(float(total.sum()), 2))
-        end = row.all("numbers", "outcome")[0].span.end
-        edits.append(TextEdit(own.span, worth) if (own := row.find("ess")) else TextEdit(Span(end, end), f" {worth}"))
-        used |= dict.fromkeys(new)
-        if not is_whole:
-            edits.append(_extend(row, list(new)) or TextEdit(Span(row.span.end, row.span.end), f" {_note(list(new))}"))
-    if is_whole and used:
-        edits.append(_extend(declaration, list(used)) or insert_before(text, declaration, table, _note(list(used))))
-    return edits
 
 
 def _set(text: str, table: Syntax, row: Syntax, numbers: Floats, tolerance: float) -> list[TextEdit]:
@@ -99,22 +94,29 @@ def _set(text: str, table: Syntax, row: Syntax, numbers: Floats, tolerance: floa
     return [TextEdit(span, (": " if key else "") + ", ".join(spelled))]
 
 
-def blended_into(compilation: Compilation, node: str) -> list[frozenset[str]]:
-    """For each written row, the fingerprints of the cases that it has already learned from."""
-    common = frozenset(_fingerprints(compilation.source_map.nodes[node]))
-    return [common | _fingerprints(row) for row in table_of(compilation, node).rows()]
+def _put(row: Syntax, kind: str, new: str) -> TextEdit:
+    """Write the row's `ess` or `blended`, in place of any that it has. With no text, remove that."""
+    own = row.find(kind)
+    if own and new:
+        return TextEdit(own.span, new)
+    end = max(each.span.end for each in row.all("numbers", "outcome", *["ess"] * (kind == "blended")))
+    return TextEdit(Span(end, own.span.end if own else end), new and f" {new}")
 
 
-def _fingerprints(holder: Syntax) -> set[str]:
-    return {mark for statement in holder.all("blended") for mark in statement.texts("text")}
+def _set_marks(row: Syntax, marks: Marks) -> list[TextEdit]:
+    statements = row.all("blended")
+    if set(marks) == set(_marks(statements)):
+        return []
+    return [_relist(statements[0], marks) if statements and marks else _put(row, "blended", spell_marks(marks))]
 
 
-def _note(fingerprints: list[str]) -> str:
-    return f"blended {', '.join(map(quote, fingerprints))}"
+def _marks(statements: Sequence[Syntax]) -> list[str]:
+    return [mark for statement in statements for mark in statement.texts("text")]
 
 
-def _extend(holder: Syntax, fingerprints: list[str]) -> TextEdit | None:
-    """Add to the holder's `blended`, if it has one."""
-    if not (note := holder.find("blended")):
-        return None
-    return TextEdit(Span(note.span.end, note.span.end), "".join(f", {quote(each)}" for each in fingerprints))
+def _relist(statement: Syntax, marks: Marks) -> TextEdit:
+    """A list that only grows keeps its layout."""
+    present, end = statement.texts("text"), statement.span.end
+    if set(present) <= set(marks):
+        return TextEdit(Span(end, end), "".join(f", {quote(mark)}" for mark in marks if mark not in present))
+    return TextEdit(statement.span, spell_marks(marks))

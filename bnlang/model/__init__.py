@@ -13,7 +13,7 @@ from bnlang.model.declarations import (
 from bnlang.model.network import Network, Node
 from bnlang.model.place import Place
 from bnlang.model.query import Query, QuerySet, Term
-from bnlang.model.tables import ANY, Distribution, Floats, Ints, NoisyMax, Table
+from bnlang.model.tables import ANY, Distribution, Floats, Ints, Marks, NoisyMax, Table
 
 __all__ = [
     "ANY",
@@ -26,6 +26,7 @@ __all__ = [
     "Ignore",
     "Ints",
     "Link",
+    "Marks",
     "Network",
     "Node",
     "NoisyMax",

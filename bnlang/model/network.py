@@ -22,7 +22,7 @@ class Node:
     cuts: tuple[float, ...] = ()  # always rising; a number on a cut lies in the interval above it
     descending: bool = field(default=False, kw_only=True)  # whether the first state holds the highest numbers
     doc: str = ""
-    blended: tuple[str, ...] = ()  # fingerprints of the cases already blended into the table
+    blended: tuple[str, ...] = ()  # the marks of all its rows together, as the writer and compiled nets keep them
 
     @property
     def family(self) -> tuple[str, ...]:

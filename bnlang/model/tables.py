@@ -7,6 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from bnlang.limits import MAX_TABLE_ENTRIES, MAX_TABLE_PARENTS
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
+Marks = tuple[str, ...]  # the fingerprints of the cases that a row rests on
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 ANY = -1  # `*` in a pattern
@@ -55,6 +57,7 @@ class Distribution(ABC):
     patterns: Ints  # (rows, parents): a state index or ANY
     rows: Floats  # (rows, states), each summing to 1
     ess: Floats  # (rows,): inf where the numbers are exact
+    blended: tuple[Marks, ...] = ()  # for each row, or empty if no row rests on cases
 
     def __post_init__(self) -> None:
         for array in (self.patterns, self.rows, self.ess):
@@ -63,6 +66,17 @@ class Distribution(ABC):
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Copies are built anew, as numpy would make their arrays writable."""
         return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+    @cached_property
+    def marks(self) -> tuple[Marks, ...]:
+        """For each row."""
+        return self.blended or ((),) * len(self.rows)
+
+    @cached_property
+    def shared_marks(self) -> Marks:
+        """Those that every row bears."""
+        kinds = set(self.blended)
+        return tuple(mark for first in self.blended[:1] for mark in first if all(mark in each for each in kinds))
 
     @abstractmethod
     def probabilities(self, configs: Ints) -> Floats:
@@ -80,7 +94,7 @@ class Distribution(ABC):
         """Without a parent, and without the rows that name it."""
         kept, shape = self.patterns[:, axis] == ANY, self.parent_shape[:axis] + self.parent_shape[axis + 1 :]
         patterns = np.delete(self.patterns[kept], axis, 1)
-        return replace(self, parent_shape=shape, patterns=patterns, rows=self.rows[kept], ess=self.ess[kept])
+        return type(self)(shape, patterns, self.rows[kept], self.ess[kept], tuple(compress(self.blended, kept)))
 
     def active(self, configs: Ints) -> NDArray[np.bool_]:
         """(configurations, rows): whether each row acts."""

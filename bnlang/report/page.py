@@ -22,6 +22,7 @@ from bnlang.report.queries import answer_blocks
 from bnlang.report.templating import render
 from bnlang.scoring.advice import Advice, advise
 from bnlang.sources.cases import CaseSource
+from bnlang.sources.provenance import OVERLAPS, overlap
 
 UNTESTED_RULES = ("untested", "unbound-node", "too-little-data")
 SMALLEST_SCALE = 0.6  # of a graph that can still be read
@@ -82,8 +83,10 @@ def report(analysis: Analysis, progress: Progress = silent) -> str:
     shown = {id(finding) for finding in analysis.findings.values()}
     ignored = [found for found in audit.findings if id(found) not in shown]  # by the settings
     untested += [Item(found, found.place, found.source) for found in ignored if found.rule in UNTESTED_RULES]
+    overlaps = {name: overlap(network, source, network.nodes) for name, source in sources.items()}
     return render(
         "report.html",
+        overlaps={name: OVERLAPS[found] for name, found in overlaps.items() if found in OVERLAPS},
         network=network,
         file=analysis.path.name,
         fingerprint=hashlib.sha256(analysis.compilation.text.encode()).hexdigest()[:12],

@@ -89,7 +89,7 @@ def _bars(network: Network, query: Query, witnesses: list[Witness], flagged: set
         if counted := said.counted:
             low, high = map(float, wilson_interval(np.array(counted.share), np.array(counted.cases)))
             own.append(Bar("counted", "count", counted.share, low, high, f"{counted.matches:,} of {counted.cases:,}"))
-        verdict = "agrees" if said.verdict == "agreed" else "undecided"
+        verdict = "undecided" if said.verdict == "disputed" else said.verdict.replace("agreed", "agrees")
         if said.verdict == "disputed" and name in flagged:
             verdict = "differs"
         # If a link is missing, it may be the count alone that differs.

@@ -54,7 +54,7 @@ def draft(
         from bnlang.sources.cases import CaseSource
 
         network = learn_links(network, CaseSource(source.name, cases), progress)
-    return network.with_nodes(*map(_rounded, network.nodes.values())), notes
+    return network.with_nodes(*(_as_written(node, cases.fingerprint) for node in network.nodes.values())), notes
 
 
 def _with_frequencies(nodes: Iterable[Node], cases: Cases) -> Iterable[Node]:
@@ -64,9 +64,11 @@ def _with_frequencies(nodes: Iterable[Node], cases: Cases) -> Iterable[Node]:
             yield replace(node, distribution=Table.from_dense(family.counts[0] / total, float(total)))
 
 
-def _rounded(node: Node) -> Node:
-    """With three decimals, or as many as keep two digits of the smallest number."""
+def _as_written(node: Node, mark: str) -> Node:
+    """With the cases' mark, and three decimals or as many as keep two digits of the smallest number."""
     rows = node.distribution.rows
     rows = rows.round(max(3, 1 - math.floor(math.log10(rows[rows > 0].min()))))
     rows[np.arange(len(rows)), rows.argmax(axis=1)] += 1 - rows.sum(axis=1)
-    return replace(node, distribution=replace(node.distribution, rows=rows))
+    return replace(
+        node, distribution=replace(node.distribution, rows=rows, blended=((mark,),) * len(rows)), blended=(mark,)
+    )

@@ -1,9 +1,9 @@
 """The expert's answer to a query beside each source's, and the verdict on the gap."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -15,9 +15,11 @@ from bnlang.model.names import spell_query
 from bnlang.scoring.estimate import Estimate, engine_of, estimate, hoeffding, require
 from bnlang.scoring.expansion import count, expand
 from bnlang.scoring.witness import Frequency, Test, Witness, witness
+from bnlang.sources.provenance import Standing, overlap
 from bnlang.sources.source import Source
 
-Verdict = Literal["agreed", "disputed", "undecided"]
+Outcome = Literal["agreed", "disputed", "undecided"]
+Verdict = Literal[Outcome, "same cases", "agreed if new"]
 Bound = Literal["beta", "hoeffding"]
 
 AGREEMENT = 0.05  # a source agrees if its whole interval is this close to the expert's answer
@@ -53,8 +55,21 @@ class SourceAnswer(NetAnswer):
     stated: Estimate
     counted: Frequency | None
     test: Test
-    verdict: Verdict
+    outcome: Outcome  # of the comparison, wherever the net's numbers came from
     unrecorded: tuple[str, ...]  # the query's nodes that have no column: the interval is then too narrow
+    find_overlap: Callable[[], Standing] = field(repr=False)  # reads the cases again, so it waits until asked
+
+    @cached_property
+    def overlap(self) -> Standing:
+        """How the source's cases stand to the tables behind the net's answer."""
+        return self.find_overlap()
+
+    @property
+    def verdict(self) -> Verdict:
+        """Agreement with the cases that the numbers came from is no support."""
+        if self.outcome != "agreed" or self.overlap == "new":
+            return self.outcome
+        return "same cases" if self.overlap == "seen" else "agreed if new"
 
     @property
     def frequency(self) -> float | None:
@@ -91,9 +106,21 @@ class Answer(NetAnswer):
     def __repr__(self) -> str:
         return f"<{spell_query(self.network, self.query)} = {self.probability:.6g}>"
 
-    def blend(self, weights: Mapping[str, float] | None = None) -> Estimate:
-        """A weighted mean of the expert's answer and the sources'. By default the weights are inverse variances."""
-        parts: list[tuple[str, NetAnswer]] = [(EXPERT, self), *self.by_source.items()]
+    def blend(self, weights: Mapping[str, float] | None = None, new: Mapping[str, bool] | None = None) -> Estimate:
+        """A weighted mean of the expert's answer and the sources'. By default the weights are inverse variances.
+
+        A source whose cases the net rests on is left out. Where that cannot be told, `new` says if all of them are new.
+        """
+        parts: list[tuple[str, NetAnswer]] = [(EXPERT, self)]
+        for name, said in self.by_source.items():
+            is_moot = weights is not None and not (weights.get(EXPERT) and weights.get(name))
+            if not is_moot and said.overlap == "unknown" and name not in (new or {}):
+                raise BnlangError(
+                    f"the net already rests on cases, and it cannot be told whether `{name}` holds some of them: "
+                    f"say whether all of its cases are new, as in new={{{name!r}: True}}"
+                )
+            if is_moot or said.overlap == "new" or (said.overlap == "unknown" and new and new[name]):
+                parts.append((name, said))
         means, spreads = np.array([(part.probability, part.estimate.variance) for _, part in parts]).T
         if weights is not None:
             shares = np.array([weights.get(name, 0.0) for name, _ in parts])
@@ -150,13 +177,17 @@ def compare(network: Network, query: Query, source: Witness, alpha: float) -> So
     unrecorded = source.unrecorded(query)
     test = Test(0.0, said.probability) if unrecorded else source.test(query, stated, said, network.tolerance)
     reach = max(abs(end - stated.probability) for end in said.wilson())
-    verdict: Verdict = "undecided"
+    outcome: Outcome = "undecided"
     if test.log_p < math.log(alpha):
-        verdict = "disputed"
+        outcome = "disputed"
     elif test.log_p > math.log(0.05) and not unrecorded and reach <= max(AGREEMENT, network.tolerance):
-        verdict = "agreed"
+        outcome = "agreed"
     counted, prior = source.frequency(query), float(source.has_cases)
-    return SourceAnswer(said, source.network, query, prior, stated, counted, test, verdict, unrecorded)
+
+    def find_overlap() -> Standing:
+        return overlap(network, source.source, network.ancestors(query.nodes))
+
+    return SourceAnswer(said, source.network, query, prior, stated, counted, test, outcome, unrecorded, find_overlap)
 
 
 def _reading(node: str) -> str:

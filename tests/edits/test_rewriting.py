@@ -95,8 +95,8 @@ def test_rows_that_a_new_link_leaves_alone_keep_their_spelling():
     assert rows in fixed(TOUR_TEXT.replace("    # a certain outcome", ""), "add-link", "missing-link", repair=repair)
 
 
-def disputed(text, kind, counts, fingerprint="f1"):
-    evidence = {"rows": [{"row": 0, "counts": counts, "size": sum(counts)}], "fingerprint": fingerprint}
+def disputed(text, kind, counts):
+    evidence = {"rows": [{"row": 0, "counts": counts, "size": sum(counts)}]}
     repair = refitted(text, "A", (), np.array(counts) / sum(counts))
     return fixed(text, kind, "disputed-table", nodes=("A",), rows=(0,), repair=repair, evidence=evidence)
 
@@ -119,14 +119,6 @@ def test_a_rounded_row_sums_to_one_within_the_slack_and_stays_close():
         written = np.array(round_row(row, 0.01), float)
         assert written.sum() == pytest.approx(1, abs=1e-6)
         assert (abs(written - row) <= np.minimum(row / 50, 0.001) + 1e-15).all()
-
-
-def test_a_row_is_blended_by_its_ess_and_never_twice_with_the_same_cases():
-    assert disputed(ROOTS, "blend-row", [270, 30]) is None
-    once = disputed("network { ess 100 }\n" + ROOTS, "blend-row", [270, 30])
-    assert 'table { 0.8, 0.2 ess 400 blended "f1" }' in once
-    assert disputed(once, "blend-row", [270, 30]) is None
-    assert 'table { 0.64, 0.36 ess 500 blended "f1", "f2" }' in disputed(once, "blend-row", [0, 100], "f2")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from bnlang.analysis import Workspace
 from bnlang.cli.app import run
 from bnlang.compiler import Compiler, read_network
 from bnlang.edits import apply
-from bnlang.edits.fixes import fixes_for
 from bnlang.inference import sample
 from bnlang.model import Table
 from tests.support import ROOT
@@ -150,7 +149,7 @@ def test_every_fix_compiles_and_clears_its_finding(net, fault):
     workspace, text = Workspace(), changed(replacements)
     analysis = workspace.analyse(net, text)
     [diagnostic] = [each for each in analysis.diagnostics if each.rule == rule]
-    fixes = fixes_for(analysis.compilation, diagnostic, analysis.finding_of(diagnostic))
+    fixes = analysis.fixes(diagnostic)
     assert {fix.kind for fix in fixes} == kinds
     for fix in fixes:
         after = workspace.analyse(net, apply(text, fix.edits))
@@ -222,7 +221,7 @@ def test_blending_adds_the_cases_to_every_table_once(net, capsys):
     once, network = net.read_text(), read_network(net)
     np.testing.assert_allclose(network["Load"].distribution.rows[0], (1000 + counted) / 8000, atol=1e-4)
     assert network["Load"].distribution.ess.tolist() == [8000]
-    assert all(len(node.blended) == 1 for node in network.nodes.values())
+    assert all(len(node.distribution.shared_marks) == 1 for node in network.nodes.values())
 
     header, *lines = net.with_name("log.csv").read_text().splitlines()
     (other := net.with_name("other.csv")).write_text("\n".join([header, *reversed(lines)]))
@@ -231,32 +230,15 @@ def test_blending_adds_the_cases_to_every_table_once(net, capsys):
     assert "6 blended with these cases before" in capsys.readouterr().err
 
     write_cases(other, Compiler().compile(TRUTH).network, seed=2)
-    assert run(["revise", str(net), "--blend", "--write", "--data", str(other)]) == 0
+    assert run(["revise", str(net), "--blend", "--write", "--data", str(other), "--new", "all"]) == 0
     assert read_network(net)["Load"].distribution.ess.tolist() == [14_000]
-
-
-@pytest.mark.parametrize(
-    ("files", "new"),
-    [(["a", "ab", "abc"], "abc"), (["a", "ba"], "ab"), (["a", "b", "ab"], "ab"), (["a", "b", "bca"], "abc")],
-)
-def test_blending_a_file_that_has_grown_uses_only_its_new_cases(net, files, new):
-    header, *lines = net.with_name("log.csv").read_text().splitlines()
-    batches = {"a": lines[:300], "b": lines[300:500], "c": lines[500:600]}
-    net.write_text("network { ess 100 }\n" + TRUTH)
-    for file in files:
-        net.with_name("log.csv").write_text("\n".join([header, *(line for each in file for line in batches[each])]))
-        assert run(["revise", str(net), "--blend", "--write"]) == 0
-    loads = [line.split(",")[header.split(",").index("Load")] for each in new for line in batches[each]]
-    table = read_network(net)["Load"].distribution
-    assert table.ess.tolist() == [100 + len(loads)]
-    assert table.rows[0, 0] == pytest.approx((30 + loads.count("high")) / (100 + len(loads)), abs=3e-4)
 
 
 def test_blending_leaves_out_a_disputed_column_and_an_accepted_table(net):
     text = changed(FAULTS["labels"][0] | {"0.3, 0.7 }": "0.6, 0.4 }"})
     net.write_text(f'network {{ ess 1000 }}\n{text}accept disputed-table Load because "a quiet month"\n')
     assert run(["revise", str(net), "--blend", "--write"]) == 0
-    assert [name for name, node in read_network(net).nodes.items() if node.blended] == ["Heat", "Alarm"]
+    assert [name for name, node in read_network(net).nodes.items() if node.distribution.blended] == ["Heat", "Alarm"]
 
 
 @pytest.mark.parametrize("replacements", [{"0.3, 0.7 }": "0.3, 0.6 }"}, FAULTS["value"][0], {"log.csv": "none.csv"}])

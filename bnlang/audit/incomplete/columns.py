@@ -19,9 +19,9 @@ def explain(copy: WorkingCopy, name: str, rival: str) -> Confusion | None:
     """The column's confusion matrix, if it explains more than any numbers for the table of `rival` could."""
     network = copy.network
     for border in borders(copy):
-        families = next(
-            found for found in clusters(network, copy.bit, border - {name}) if rival in found and name in found
-        )
+        shared = (found for found in clusters(network, copy.bit, border - {name}) if rival in found and name in found)
+        if not (families := next(shared, None)):  # a repair has cut the rival off from the column
+            continue
         cluster = Cluster.of(copy, families, border - {name})
         is_tested, confusion = _compare(copy.source, cluster, name, rival, progress=copy.progress)
         if is_tested:

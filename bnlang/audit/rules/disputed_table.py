@@ -50,7 +50,6 @@ class Row(TypedDict):
 class Evidence(TypedDict):
     log_p: float | None
     rows: list[Row]
-    fingerprint: NotRequired[str | None]  # of the cases, if they can be blended in
     new_rows: NotRequired[int]
 
 
@@ -186,14 +185,16 @@ def counted(
         Remark(label, Place("number", name, row, state) if row == worst else Place("row", name, row))
         for row, label in labels.items()
     ]
-    evidence = Evidence(log_p=log_p, rows=rows, fingerprint=_fingerprint(source, network[name]))
-    return finding(network, source.name, repair, remarks, evidence)
+    evidence = Evidence(log_p=log_p, rows=rows)
+    return finding(network, source.name, repair, remarks, evidence, is_counted=True)
 
 
-def finding(network: Network, source: str, repair: Node, remarks: list[Remark], evidence: Evidence) -> Finding:
+def finding(
+    network: Network, source: str, repair: Node, remarks: list[Remark], evidence: Evidence, *, is_counted: bool = False
+) -> Finding:
     """`remarks` has the figures of each row of the evidence, worst first."""
     node, (worst, *others), rows = network[repair.name], remarks, tuple(each["row"] for each in evidence["rows"])
-    more, is_counted = f" and {plural(len(others), 'more row')}" if others else "", "fingerprint" in evidence
+    more = f" and {plural(len(others), 'more row')}" if others else ""
     action = "revise the rows" if others and is_counted else "revise the row"
     assert worst.place
     return Finding(
@@ -213,20 +214,9 @@ def finding(network: Network, source: str, repair: Node, remarks: list[Remark], 
     )
 
 
-def _fingerprint(source: CaseSource, node: Node) -> str | None:
-    """None if the counts cannot be blended in: no row has an ess, or some of the cases were blended before."""
-    cases = source.cases
-    if np.isinf(node.distribution.ess).all():
-        return None
-    return cases.fingerprint if cases.without(set(node.blended) - {cases.fingerprint}) is cases else None
-
-
 def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
-    rows, source, evidence = "row" if len(found.rows) == 1 else "rows", spell(found.source), RULE.evidence(found)
+    rows, source = "row" if len(found.rows) == 1 else "rows", spell(found.source)
     yield Offer(f"Take the {rows} from {source}", "take-row", found.repair)
-    if fingerprint := evidence.get("fingerprint"):
-        counts = {each["row"]: np.array(each["counts"], float) for each in evidence["rows"]}
-        yield Offer(f"Blend the {rows} with {source}, by ess", "blend-row", blend={fingerprint: counts})
 
 
 RULE: Rule[Evidence] = Rule(

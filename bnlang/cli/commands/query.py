@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from bnlang.cli.asking import Data, Format, Net, Output, Queries, answer_each, read_queries, span
-from bnlang.cli.terminal import interruptible, plain_lines, print_json, print_table, progress_bar
+from bnlang.cli.terminal import interruptible, plain_lines, print_json, print_table, progress_bar, say
 from bnlang.errors import BnlangError
 from bnlang.wording import number, plain
 
@@ -40,6 +40,10 @@ def command(
     weight: Annotated[
         list[str] | None, Option(metavar="NAME=W", help="Blend by these weights. The net itself is called `expert`.")
     ] = None,
+    new: Annotated[
+        list[str] | None,
+        Option(metavar="WHICH", help="For a blend: which cases are new, if that cannot be told: all or none."),
+    ] = None,
     mpe: Annotated[bool, Option("--mpe", help="Give the most probable explanation of the --given evidence.")] = False,
     given: Annotated[
         list[str] | None, Option(metavar="EVIDENCE", help="For --mpe, such as 'XRay = abnormal, Age = 72'.")
@@ -62,6 +66,8 @@ def command(
         likelihoods = dict(_read_soft(network, text) for text in soft or ())
         if given and not mpe:
             raise BnlangError("--given goes with --mpe; a query holds its own evidence, as in 'P(X = x | Y = y)'")
+        if new and not (blend or weight):
+            raise BnlangError("--new goes with --blend or --weight")
         if mpe:
             if queries or data or blend or weight:
                 raise BnlangError("--mpe takes its evidence from --given and --soft, and takes no query, data or blend")
@@ -75,7 +81,12 @@ def command(
         answers, unanswered = answer_each(
             network, asked, lambda query: answer(network, query, sources, likelihoods), not queries
         )
-        described = [_describe(network, each, level, bound, blend or bool(weight), weights) for each in answers]
+        described = [_describe(network, each, level, bound) for each in answers]
+        if blend or weight:
+            is_new = _ask_if_new(answers, sources, new or [])
+            for each, record in zip(answers, described, strict=True):
+                blended = each.blend(weights, is_new)
+                record["blend"] = {"probability": blended.probability, "interval": blended.interval(level)}
         if format == Format.json:
             print_json({"answers": described, "unanswered": unanswered})
             return
@@ -158,9 +169,18 @@ def _explain(network: "Network", given: list[str], soft: dict[str, "Floats"], fo
     )
 
 
-def _describe(
-    network: "Network", answer: "Answer", level: float, bound: Bound, blend: bool, weights: dict[str, float] | None
-) -> dict[str, Any]:
+def _ask_if_new(answers: list["Answer"], sources: list["Source"], options: list[str]) -> dict[str, bool]:
+    from bnlang.cli.blending import NewCases
+
+    asked = NewCases(options, sources, by_lines=False)
+    found = dict.fromkeys((name, said.overlap) for each in answers for name, said in each.by_source.items())
+    is_new = {name: bool(asked.lines(name)) for name, overlap in found if overlap == "unknown"}
+    for name in dict.fromkeys(name for name, overlap in found if overlap == "seen"):
+        say(f"note: `{name}` is not blended into an answer that already rests on its cases")
+    return is_new
+
+
+def _describe(network: "Network", answer: "Answer", level: float, bound: Bound) -> dict[str, Any]:
     from bnlang.model.names import spell_query
 
     sources = {
@@ -177,16 +197,12 @@ def _describe(
         }
         for name, said in answer.by_source.items()
     }
-    described = {
+    return {
         "query": spell_query(network, answer.query),
         "probability": answer.probability,
         "interval": answer.interval(level, bound.value),
         "sources": sources,
     }
-    if blend:
-        blended = answer.blend(weights)
-        described["blend"] = {"probability": blended.probability, "interval": blended.interval(level)}
-    return described
 
 
 def _print(answers: list[dict[str, Any]], level: float) -> None:

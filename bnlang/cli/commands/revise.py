@@ -17,6 +17,10 @@ def command(
     fade: Annotated[
         float, Option(metavar="SHARE", help="With --blend: the share of each row's ess to keep before blending.")
     ] = 1.0,
+    new: Annotated[
+        list[str] | None,
+        Option(metavar="WHICH", help="With --blend: which cases are new, if that cannot be told: all, none, or lines."),
+    ] = None,
     write: Annotated[bool, Option("--write", help="Change the file, instead of showing a diff.")] = False,
 ) -> None:
     """Revise a net in the light of its sources. Comments and layout stay.
@@ -26,7 +30,7 @@ def command(
     Examples:
         bnlang revise plant.bn
         bnlang revise plant.bn --take --write
-        bnlang revise plant.bn --blend --fade 0.9 --data march.csv
+        bnlang revise plant.bn --blend --fade 0.9 --data march.csv --new all
     """
     from bnlang.cli.revision import Revision, ask, take_source
     from bnlang.cli.rewriting import print_diff, read_bn, save
@@ -35,10 +39,12 @@ def command(
         raise BnlangError("--take and --blend exclude each other")
     if not 0 < fade <= 1 or (fade < 1 and not blend):
         raise BnlangError("--fade goes with --blend, and must be above 0 and at most 1")
+    if new and not blend:
+        raise BnlangError("--new goes with --blend")
     text = read_bn(net)
     revision = Revision(net, text, data)
     if blend:
-        revision.blend(fade)
+        revision.blend(fade, new or ())
     else:
         revision.settle(take_source if take else ask)
     if revision.text == text:

@@ -34,6 +34,7 @@ def command(
         from bnlang.scoring.likelihood import fit
         from bnlang.scoring.query_error import query_error
         from bnlang.sources.cases import CaseSource
+        from bnlang.sources.provenance import OVERLAPS, overlap
 
         network, sources = load(net, data, progress)
         scores: list[dict[str, Any]] = []
@@ -41,6 +42,7 @@ def command(
             score: dict[str, Any] = {"source": source.name}
             if isinstance(source, CaseSource):
                 score |= _describe_fit(network, fit(network, source.cases, top, progress))
+                score["overlap"] = overlap(network, source, network.nodes)
             errors = [query_error(network, block, source, limit, seed) for block in network.query_sets]
             if errors or len(score) > 1:
                 scores.append(score | {"queries": [_describe_error(network, error) for error in errors]})
@@ -52,6 +54,8 @@ def command(
     for index, score in enumerate(scores):
         print("\n" * bool(index) + paint(plain(f"Against `{score['source']}`"), bold=True))
         if "cases" in score:
+            if remark := OVERLAPS.get(score["overlap"]):
+                print(remark)
             _print_fit(score, top)
         for block in score["queries"]:
             _print_error(block, top, "cases" in score)

@@ -3,7 +3,6 @@
 from lsprotocol import types
 
 from bnlang.diagnostics import Diagnostic
-from bnlang.edits.fixes import fixes_for
 from bnlang.ide.formatting import format_edits
 from bnlang.ide.mentions import mention_at
 from bnlang.ide.rename import rename
@@ -18,7 +17,7 @@ def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeA
     """Only quick fixes, since editors run the other kinds on save, unasked."""
     actions = []
     for diagnostic in _selected(view, params):
-        fixes = fixes_for(view.analysis.compilation, diagnostic, view.analysis.finding_of(diagnostic))
+        fixes = view.analysis.fixes(diagnostic)
         actions += [
             types.CodeAction(
                 fix.title,
