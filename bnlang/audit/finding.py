@@ -1,11 +1,14 @@
 """What the audit says. Findings name nodes and rows; the analysis turns them into places in the text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Required, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Required, TypedDict
 
 from bnlang.diagnostics import Severity
 from bnlang.model import Network, Node, Place
+
+if TYPE_CHECKING:
+    from bnlang.structure.search import Edit
 
 LINK_RULES = ("missing-link", "superfluous-link")
 NODE_RULES = ("disputed-table", "disputed-node", "disputed-group")
@@ -56,12 +59,19 @@ class Finding:
     rows: tuple[int, ...] = ()  # the disputed written rows, worst first
     # The nodes as the source would have them. A revised table keeps its written rows, and only `rows` change.
     repair: tuple[Node, ...] = ()
+    turned: tuple[Node, ...] = ()  # the repair with a new link the other way round, if the data allow either
+    edits: tuple["Edit", ...] = ()  # what the repair does to the links
     misread: Mapping[str, Misreading] = field(default_factory=dict)  # by node, in place of a repair
     moves: float = 0.0  # the weighted change in the declared answers
+    largest_move: float = 0.0  # of any one declared answer
     explains: tuple[object, ...] = ()  # the disputes and queries that it settles too, as JSON
     sides: Mapping[str, Side] = field(default_factory=dict)  # that the other sources take
     gain: float = 0.0  # the repair's penalised gain in log-likelihood
     acceptance: int | None = None  # the index of the `accept` that covers it
+
+
+# The nodes that settle the first findings all at once, and leave the second as they are.
+Reviser = Callable[[Collection[Finding], Collection[Finding]], tuple[Node, ...]]
 
 
 @dataclass(frozen=True)
@@ -69,3 +79,4 @@ class Audit:
     findings: tuple[Finding, ...]  # those that matter most come first
     accepted: tuple[Finding, ...]
     repaired: Mapping[str, Network]  # by source: the working copy with every repair applied
+    revisers: Mapping[str, Reviser] = field(default_factory=dict)  # by source, where its search has run

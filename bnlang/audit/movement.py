@@ -22,7 +22,8 @@ _VISIBLE = 5e-5
 
 def moves(network: Network, finding: Finding, queries: Iterable[Query]) -> Moves:
     """With the finding's repair alone. For a disputed column, when the queries speak of what the column records."""
-    if any(node.name in network.ancestors(node.parents) for node in finding.repair):
+    repaired = network.with_nodes(*finding.repair)
+    if any(node.name in repaired.ancestors(node.parents) for node in finding.repair):
         return {}  # the repair needs another one first
     readings = {name: _reading(name, network[name].states, each.matrix) for name, each in finding.misread.items()}
     changed = network.with_nodes(*finding.repair, *readings.values())
@@ -67,6 +68,7 @@ def with_moves(network: Network, finding: Finding, moved: Moves, listed: list[As
         related=(*finding.related, *related[1:]),
         evidence={**finding.evidence, "moves": total},
         moves=total,
+        largest_move=max((abs(after - before) for before, after in moved.values()), default=0.0),
     )
 
 

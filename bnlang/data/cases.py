@@ -24,6 +24,7 @@ from bnlang.data.counting import (
 from bnlang.data.fingerprint import chance_of_repeat, ends, fingerprint
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
+from bnlang.model import Ints
 from bnlang.progress import Progress, silent
 from bnlang.urgency import give_way
 
@@ -111,6 +112,12 @@ class Cases:
                 yield batch.take(np.flatnonzero(np.any(inside, axis=0)))
 
         return Cases(self._coder, scan, may_keep=self.in_memory)
+
+    def replaced(self, columns: Mapping[str, Ints], weights: Ints) -> "Cases":
+        """Other cases of the same nodes. A node without a column here is empty in all of them."""
+        codes = {node: np.full(len(weights), size, np.min_scalar_type(size)) for node, size in self.sizes.items()}
+        batch = Batch({**codes, **columns}, None if (weights == 1).all() else weights, np.arange(len(weights)) + 1)
+        return Cases(self._coder, lambda progress: [batch])
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         return resized(self._scan(progress), self._batch_size) if self._kept is None else iter(self._kept)

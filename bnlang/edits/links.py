@@ -109,7 +109,8 @@ def _configurations(network: Network, old: Node, repair: Node, parents: tuple[st
         origin = int(origins[members[0]])
         pattern = np.delete(old.distribution.patterns[origin], dropped).tolist()
         own = indices[members].tolist()
-        is_even = ANY in pattern and len({(new.ess[index], new.marks[index]) for index in own}) == 1
+        is_shared = ANY in pattern or (len(own) > 1 and len(set(own)) == 1)
+        is_even = is_shared and len({(new.ess[index], new.marks[index]) for index in own}) == 1
         if is_even and is_same(new.rows[own], new.rows[own[0]]):
             yield _Row(origin, pattern + [ANY] * (len(parents) - shared), own[0])
         else:

@@ -20,6 +20,7 @@ OVERLAPS = {
     "unknown": "The net's numbers rest on cases. Agreement is support only if these are other ones.",
 }
 
+THESE_CASES = ""  # in a repair, for the fingerprint of its source: that takes a pass over the file, so it waits
 _COINCIDENCE = 1e-3  # if a fresh sample is this likely to equal an old one, their being equal proves nothing
 _TAKEN_PRIOR = 0.5  # the pseudo-count in a row that is taken from cases
 
@@ -77,6 +78,10 @@ def inherited(network: Network, repair: Node) -> Node:
 
 def taken(network: Network, source: Source | None, repair: Node) -> Node:
     """`repair` as it is to be written. A row with the cases' numbers is worth those cases, and rests on them alone."""
+    if source and (cases := source.as_cases()) and any(THESE_CASES in marks for marks in repair.distribution.blended):
+        mark, table = cases.cases.fingerprint, repair.distribution
+        named = tuple(_union([[each or mark for each in marks]]) for marks in table.blended)
+        return replace(repair, distribution=replace(table, blended=named))
     repair = inherited(network, repair)
     if not isinstance(source, CaseSource):
         return repair

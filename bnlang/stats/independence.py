@@ -85,6 +85,21 @@ class GTest:
             return False
         return self.statistic > 4 * (self.df - log_level) + 40 or self.log_p <= log_level
 
+    def typical(self) -> tuple[int, int, int, int]:
+        """A stratum, a state of B, and the states of A in which it is commonest and rarest there.
+
+        Of the strata that show the dependence clearly, it is the one in which those two have most cases.
+        """
+        z = ((self.table - self.expected) / np.sqrt(np.maximum(self.expected, 1))).round(9)
+        strata, by_a = np.arange(len(z)), self.table.sum(1)
+        states = z.max(2).argmax(1) * (z.shape[1] > 2)
+        own = z[strata, states]
+        high, low = np.where(by_a > 0, own, -np.inf).argmax(1), np.where(by_a > 0, own, np.inf).argmin(1)
+        shown = self.by_stratum[0] - self.by_stratum[1]
+        is_clear = shown >= min(shown.max(), shown.max() / 3)
+        best = int(np.where(is_clear, np.minimum(by_a[strata, high], by_a[strata, low]), -1).argmax())
+        return best, int(states[best]), int(high[best]), int(low[best])
+
     def matters(self, tolerance: float) -> bool:
         """Whether differences beyond the tolerance carry a fair part of the dependence."""
         by_a = self.table.sum(1, keepdims=True)

@@ -12,11 +12,15 @@ from bnlang.model import Floats
 from bnlang.stats.thresholds import EXACT_ESS, Z_95
 
 _erfc = np.frompyfunc(math.erfc, 1, 1)
-_lgamma = np.frompyfunc(math.lgamma, 1, 1)
 
 
 def log_gamma(x: Floats) -> Floats:
-    return np.asarray(_lgamma(x), float)
+    """ln Γ(x) for x > 0, by Stirling's series at x + 4, to within 1e-8."""
+    z = x + 4
+    square = z * z
+    series = (1 / 12 - (1 / 360 - 1 / (1260 * square)) / square) / z + math.log(2 * math.pi) / 2
+    product = x * (x + 3)
+    return np.asarray((z - 0.5) * np.log(z) - z + series - np.log(product * (product + 2)))
 
 
 def log_normal_tail(z: ArrayLike) -> Floats:

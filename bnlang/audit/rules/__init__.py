@@ -26,6 +26,7 @@ class Offer(NamedTuple):
     options: tuple[str, ...] = ()  # new lines in the block of the finding's source
     labels: Mapping[str, Mapping[str, str]] = {}  # by node: the state that each recorded state is to be read as
     blend: Mapping[str, Mapping[int, Floats]] = {}  # by fingerprint, the cases of each row of the finding's node
+    ess: float | None = None  # the most that any row is to be worth
     removes: str = ""  # the kind of statement to delete at the finding's place
 
 
@@ -40,6 +41,7 @@ class Rule(Generic[E]):
     role: Literal["dispute", "untested", "remark"] = "remark"  # its section in the report; `revise` asks of disputes
     marks: Literal["link", "nodes", ""] = ""  # what a picture of the graph highlights
     blames_columns: bool = False  # nothing is then counted from the columns of its nodes
+    is_local: bool = True  # whether it is about its last node's family, so that a group's finding can stand for it
     is_undirected: bool = False  # whether a link and its reverse are the same finding
     is_absence: bool = False  # whether an error elsewhere could be its only cause
     is_faded: bool = False  # in an editor, as text that could go

@@ -1,0 +1,130 @@
+"""From a net and its cases to the best graph, and the edits to it that are sure enough to be named."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from bnlang.model import Network, Node
+from bnlang.progress import Progress
+from bnlang.sources.cases import CaseSource
+from bnlang.stats.rows import posterior_mean
+from bnlang.structure.scores import Scores
+from bnlang.structure.search import Edit, Graph, Search, Support, ancestors, undone
+from bnlang.structure.tables import posterior
+
+_PLAIN = 4  # times the least margin: an edit that gains this much is named even if another would do as well
+_FIRST_ESS = 20.0  # the most that the expert's rows count for in the first imputation
+
+
+@dataclass(frozen=True)
+class Best:
+    search: Search
+    graph: Graph
+    edits: Mapping[Edit, Support]
+    observed: CaseSource
+
+    @property
+    def scores(self) -> Scores:
+        return self.search.scores
+
+
+def best_net(
+    expert: Network,
+    source: CaseSource,
+    columns: Collection[str],
+    near: Collection[str],
+    accepted: Collection[Edit],
+    settled: Collection[frozenset[str]],
+    alpha: float,
+    progress: Progress,
+) -> Best:
+    """Links change among the `columns`, starting `near` these nodes, or anywhere if the numbers are rough.
+
+    The `accepted` edits are made first if they gain, and the `settled` pairs stay as the expert has them.
+    """
+    source = source.on_one_scale()
+
+    def searched(scores: Scores, start: Graph | None) -> tuple[Search, Graph, dict[Edit, Support]]:
+        search = Search(scores, lambda *link: may_link(expert, *link), lambda: progress("searching", 0.5))
+        search.fixed.update(settled)
+        graph = search.expert if start is None else start
+        for edit in accepted:
+            graph = _with_accepted(search, graph, edit)
+        changed = (name for name in graph if graph[name] != search.expert[name])
+        return search, *search.run(graph, scores.free if scores.roughness.level else {*near, *changed})
+
+    if source.complete.issuperset(columns) and source.cases.in_memory:
+        search, graph, supports = searched(Scores(expert, source, columns), None)
+    else:
+        scores = _completed(expert, source, columns, _first_guess(expert, source), progress)
+        # Cells that are empty selectively were drawn from the expert's numbers alone, which may be off.
+        for _ in range(2 if source.missingness_predictors else 0):
+            scores = _completed(expert, source, columns, _fitted(scores, {}), progress)
+        search, graph, supports = searched(scores, None)
+        if graph != search.expert:  # the first imputation knew nothing of the new links, and so weakened them
+            again = _completed(expert, source, columns, _fitted(scores, graph), progress)
+            if again.columns == scores.columns:
+                search, graph, supports = searched(again, graph)
+
+    for edit, support in sorted(supports.items(), key=lambda item: item[1].gain):
+        if edit not in accepted and not _is_sure(search, source, graph, edit, support, alpha):
+            without = undone(graph, edit)
+            graph = graph if edit.child in ancestors(without, edit.child) else without
+    return Best(search, graph, {edit: supports[edit] for edit in search.edits(graph)}, source)
+
+
+def may_link(expert: Network, parent: str, child: str) -> bool:
+    """Also where neither node may cause the other. The link then stands for a hidden cause, and spares false ones."""
+    return expert.allows(parent, child) or not expert.allows(child, parent) or parent in expert.ancestors([child])
+
+
+def _with_accepted(search: Search, graph: Graph, edit: Edit) -> Graph:
+    kind, parent, child = edit
+    if not search.scores.columns.issuperset(edit.link) or child not in search.scores.free:
+        return graph
+    if edit in search.edits(graph):
+        edited: Graph | None = graph
+    elif kind == "remove":
+        edited = {**graph, child: graph[child] - {parent}}
+    else:
+        edited = search.with_link(graph, *(edit.link if kind == "add" else edit.link[::-1]))
+    if edited is None or search.gain(edited, undone(edited, edit)) <= 0 or search.gain(edited, graph) < 0:
+        return graph
+    search.fixed.add(frozenset(edit.link))
+    return edited
+
+
+def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, support: Support, alpha: float) -> bool:
+    """Odds of 1 to `alpha`. Imputed cells agree with the graph that they came from, so their share is taken off."""
+    least = -math.log(alpha) - (edit.kind == "remove")  # a link's prior has had its say in the margin already
+    family = sorted({edit.parent, *graph[edit.child]})
+    recorded = 1.0
+    if not source.complete.issuperset((edit.child, *family)):
+        recorded = source.family(edit.child, family)[1].sum() / source.family(edit.child, ())[1].sum()
+    doubt = (1 / max(recorded, 0.2) - 1) * (least + search.naming * (edit.kind == "add"))
+    return support.margin >= least + doubt or (support.gain >= _PLAIN * least + doubt and bool(support.rivals))
+
+
+def _first_guess(expert: Network, source: CaseSource) -> Network:
+    nodes: list[Node] = []
+    for name, node in expert.nodes.items():
+        if source.can_count(expert, name, node.parents):
+            table = node.distribution
+            counts = table.row_counts(*source.family(name, node.parents))
+            rows = posterior_mean(counts, table.rows, table.ess.clip(max=_FIRST_ESS))
+            nodes.append(replace(node, distribution=replace(table, rows=rows)))
+    return expert.with_nodes(*nodes)
+
+
+def _fitted(scores: Scores, graph: Graph) -> Network:
+    expert = scores.expert
+    return expert.with_nodes(*(posterior(scores, name, graph.get(name, expert[name].parents)) for name in scores.free))
+
+
+def _completed(
+    expert: Network, source: CaseSource, columns: Collection[str], net: Network, progress: Progress
+) -> Scores:
+    from bnlang.sources.incomplete.imputation import imputed
+
+    cases = imputed(source, net, frozenset(columns), progress=progress)
+    return Scores(expert, cases, cases.complete.intersection(columns))

@@ -1,0 +1,122 @@
+"""One unrecorded cause in place of several new links (Elidan, Lotner, Friedman and Koller, 2000).
+
+The cause has two states and scales each member's odds, as a new parent does in the family score. It pays what a link
+pays for each member, so it wins only where the members depend on each other in more ways than a tree of links has.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.model import Floats
+from bnlang.stats.em import Tables, maximise
+from bnlang.stats.rows import distinct, normalised, pooled
+from bnlang.stats.thresholds import DECISIVE
+from bnlang.structure.search import Edit, Graph, Search
+
+_MOST_MEMBERS = 12
+
+
+class Latent(NamedTuple):
+    members: tuple[str, ...]
+    edits: tuple[Edit, ...]  # the new links that it makes needless
+    gain: float = 0.0  # over the graph without those links
+    margin: float = 0.0  # over the graph with them
+    share: float = 0.5  # of the cases in its rarer state
+
+
+def latents(search: Search, graph: Graph) -> Iterator[Latent]:
+    """Each grows from two new links that meet, by the neighbour that helps most, for as long as one helps."""
+    added = [edit for edit in search.edits(graph) if edit.kind == "add"]
+    neighbours: dict[str, set[str]] = {}
+    for _, parent, child in added:
+        neighbours.setdefault(parent, set()).add(child)
+        neighbours.setdefault(child, set()).add(parent)
+    taken: set[str] = set()
+    tried: set[frozenset[str]] = set()
+    for name in sorted(neighbours, key=lambda name: (-len(neighbours[name]), name)):
+        members = frozenset({name, *sorted(neighbours[name] - taken)[:_MOST_MEMBERS]})
+        if name in taken or len(members) < 3 or members in tried or not members <= search.scores.free:
+            continue
+        best = _judged(search, graph, added, members)
+        while best.margin > -math.inf:
+            tried.add(members := frozenset(best.members))
+            near = {other for member in members for other in neighbours[member]} & search.scores.free - taken
+            others = [members ^ {other} for other in sorted(near | members)]
+            options = [_judged(search, graph, added, each) for each in others if 3 <= len(each) <= _MOST_MEMBERS]
+            if (better := max(options, key=lambda each: each.margin, default=best)).margin <= best.margin:
+                break
+            best = better
+        if best.margin > DECISIVE:
+            taken.update(best.members)
+            added = [edit for edit in added if edit not in best.edits]
+            yield best
+
+
+def _judged(search: Search, graph: Graph, added: list[Edit], members: frozenset[str]) -> Latent:
+    """Given a member, its parents tell about the cause, so links from them to other members are explained too."""
+    names = tuple(sorted(members))
+    around = members.union(*(graph[name] & search.expert[name] for name in names))
+    edits = tuple(edit for edit in added if edit.child in members and edit.parent in around)
+    base = {**graph, **{name: graph[name] - {edit.parent for edit in edits if edit.child == name} for name in names}}
+    if len(edits) < len(names):  # a tree of links is as short, and needs no new node
+        return Latent(names, edits, margin=-math.inf)
+    rival = search.gain(graph, base)
+    likelihood, share, cases = _fit(search, base, names)
+    numbers = sum(len(search.scores.expert[name].states) - 1 for name in names)
+    gain = likelihood - len(names) * search.naming - numbers * math.log1p(cases / 8) - math.log(cases) / 2
+    return Latent(names, edits, gain, gain - rival, share)
+
+
+def _fit(search: Search, graph: Graph, members: tuple[str, ...]) -> tuple[float, float, float]:
+    """By EM: the log-likelihood that the cause adds, the share of its rarer state, and the number of cases.
+
+    Each member keeps its rows on average over the cause, so the gain is that of their dependence alone.
+    """
+    scores = search.scores
+    cases = scores.source.patterns(tuple(sorted({*members, *(parent for name in members for parent in graph[name])})))
+    weights = cases.weights * scores.cases() / cases.weights.sum()
+    rows, states, means = [], [], []
+    for name in members:
+        parents = scores.parents(name, graph[name])
+        configs, row = distinct(cases.codes[:, [cases.nodes.index(each) for each in (*parents.kept, *parents.added)]])
+        state = cases.column(name).astype(np.intp)
+        counts = pooled(row, np.eye(len(scores.expert[name].states))[state] * weights[:, None], len(configs))
+        rows.append(row)
+        states.append(state)
+        means.append(scores.family(name, parents, configs, counts).mean())
+    cells = [row * mean.shape[1] + state for row, state, mean in zip(rows, states, means, strict=True)]
+    baseline = sum(float(weights @ np.log(mean.ravel()[cell])) for mean, cell in zip(means, cells, strict=True))
+
+    def step(tables: Tables) -> tuple[float, Tables]:
+        prior, offsets, tilts = tables[0], tables[1::2], tables[2::2]
+        given = [normalised(offset * tilt[:, None]) for offset, tilt in zip(offsets, tilts, strict=True)]
+        joint = prior[:, None] * np.prod(
+            [each.reshape(2, -1)[:, cell] for each, cell in zip(given, cells, strict=True)], 0
+        )
+        total = joint.sum(0) + 1e-300
+        posterior = joint * (weights / total)
+        learned = [normalised(posterior.sum(1))]
+        for mean, cell, offset, tilt, each in zip(means, cells, offsets, tilts, given, strict=True):
+            counts = np.array([np.bincount(cell, part, mean.size) for part in posterior]).reshape(each.shape)
+            tilt = normalised(tilt * (counts.sum(1) + 1) / ((each * counts.sum(2, keepdims=True)).sum(1) + 1))
+            within = normalised(counts.sum(2).T + prior).T[..., None]
+            learned += [normalised(offset * mean / (within * normalised(offset * tilt[:, None])).sum(0)), tilt]
+        return float(weights @ np.log(total)) - baseline, learned
+
+    start: Tables = [np.full(2, 0.5)]
+    for mean, tilt in zip(means, _leading_tilts(rows, states, means, weights), strict=True):
+        start += [mean, tilt]
+    gain, tables = maximise(step, start, rounds=12, precision=0.5)
+    return gain, float(tables[0].min()), scores.cases()
+
+
+def _leading_tilts(rows: list[np.ndarray], states: list[np.ndarray], means: list[Floats], weights: Floats) -> Tables:
+    """Where EM starts: the first principal component of the residuals, without each member's own variance."""
+    parts = [np.eye(mean.shape[1])[state] - mean[row] for row, state, mean in zip(rows, states, means, strict=True)]
+    residuals, owner = np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    leading = np.linalg.eigh((residuals.T * weights) @ residuals * (owner[:, None] != owner))[1][:, -1]
+    leading /= 2 * np.abs(leading).max()
+    return [normalised(np.exp(np.outer([1, -1], leading[owner == index]))) for index in range(len(parts))]

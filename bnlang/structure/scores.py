@@ -1,0 +1,124 @@
+"""The scores of all the families that a search asks about, on one set of cases."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.model import Floats, Ints, Network, Node
+from bnlang.model.tables import fits_table
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.memo import remembered
+from bnlang.stats.independence import GTest, screen
+from bnlang.stats.roughness import Scatter, fit_level
+from bnlang.stats.rows import normalised
+from bnlang.stats.tails import log_chi2_tail
+from bnlang.structure.family import Family, Written, narrowed, row_scatter, shares_rows, written
+
+_CANDIDATES = 6  # new parents that are scored for each family; more changed no result on standard nets
+_SIEVE = -5.0  # in ln p: a link that shows less than this could not pay for itself
+_MOST_CELLS = 2**22  # counted at once
+_MOST_ENTRIES = 2**16  # of a table that gains a parent: an expert could not read more
+
+
+class Parents(NamedTuple):
+    kept: tuple[str, ...]  # in the expert's order
+    added: tuple[str, ...]
+
+
+class Scores:
+    """`source` has no gaps in the `columns`. A family is `free` to change if it lies wholly within them."""
+
+    def __init__(self, expert: Network, source: CaseSource, columns: Collection[str]) -> None:
+        self.expert, self.source, self.columns = expert, source, frozenset(columns)
+        self._sorted = tuple(sorted(columns))
+        self.free = {name for name in columns if self.columns.issuperset(expert[name].parents)}
+        source.cases.families([(name, expert[name].parents) for name in self.free])
+        self.tables: dict[str, Scatter] = {
+            name: row_scatter(source, expert[name], expert.tolerance) for name in sorted(self.free)
+        }
+        self.roughness = fit_level(list(self.tables.values()))
+
+    def parents(self, child: str, parents: Collection[str]) -> Parents:
+        own = self.expert[child].parents
+        return Parents(tuple(name for name in own if name in parents), tuple(sorted(set(parents).difference(own))))
+
+    def written(self, child: str, kept: tuple[str, ...]) -> Written:
+        return written(self.source, self.expert[child], kept, self.roughness.level, self.expert.tolerance)
+
+    def effects(self, child: str, parents: Parents) -> tuple[Node, ...]:
+        """The tables of the added parents that are the node's children in the expert's net."""
+        family = {child, *parents.kept, *parents.added}
+        nodes = (self.expert[name] for name in parents.added if name in self.free)
+        return tuple(
+            narrowed(self.source, node, tuple(name for name in node.parents if name in family))
+            for node in nodes
+            if child in node.parents
+        )
+
+    def score(self, child: str, names: Collection[str]) -> float:
+        """ln P(the node's column | the columns of these parents)."""
+        parents, node = self.parents(child, names), self.expert[child]
+        base = self.written(child, parents.kept)
+        if not (parents.added or shares_rows(base.posterior)):
+            return base.score
+        shape = self.expert.shape(names)
+        if parents.added and not node.distribution.rows_combine:
+            most = max(_MOST_ENTRIES, 8 * math.prod(node.distribution.parent_shape) * len(node.states))
+            if math.prod(shape) * len(node.states) > most or not fits_table(shape, len(node.states)):
+                return -1e12
+        effects = self.effects(child, parents)
+        return _score(self.source, base, parents.added, effects, self.roughness.level, self.expert.tolerance)
+
+    def family(self, child: str, parents: Parents, configs: Ints, counts: Floats) -> Family:
+        added = {name: len(self.expert[name].states) for name in parents.added}
+        base, effects = self.written(child, parents.kept), self.effects(child, parents)
+        return Family(base, added, effects, configs, counts, self.roughness.level, self.expert.tolerance)
+
+    def cases(self) -> float:
+        return float(self.source.family(self._sorted[0], ())[1].sum()) if self._sorted else 0.0
+
+    def candidates(self, child: str, names: Collection[str]) -> tuple[str, ...]:
+        """The columns that are likeliest to tell more about the node."""
+        kept, added = self.parents(child, names)
+        return _candidates(self.source, child, (*kept, *added), self._sorted, self.expert.tolerance)
+
+
+@remembered
+def _score(
+    source: CaseSource, base: Written, added: tuple[str, ...], effects: tuple[Node, ...], level: int, tolerance: float
+) -> float:
+    sizes = {name: source.cases.sizes[name] for name in added}
+    counted = source.family(base.node.name, (*base.node.parents, *added))
+    return Family(base, sizes, effects, *counted, level, tolerance).score
+
+
+@remembered
+def _candidates(
+    source: CaseSource, child: str, parents: tuple[str, ...], columns: tuple[str, ...], tolerance: float
+) -> tuple[str, ...]:
+    """By the better of two tests: G within the rows, and Mantel and Haenszel's on their sum."""
+    cases, names = source.cases, [name for name in columns if name != child and name not in parents]
+    counts = source.family(child, parents)[1]
+    if not (names and counts.size):
+        return ()
+    shares, states = normalised(counts), counts.shape[1]
+    step = max(1, _MOST_CELLS * len(names) // (counts.size * sum(map(cases.sizes.__getitem__, names))))
+    requests = [(child, parents, names[start : start + step]) for start in range(0, len(names), step)]
+    found = []
+    for (_, _, others), crossed in cases.crossed(requests):
+        offsets, tables = crossed.offsets, crossed.counts * (counts.sum() / crossed.family.counts.sum())
+        by_value = tables.sum(1)
+        variance = (shares * (1 - shares)).T @ (by_value * (1 - by_value / counts.sum(1, keepdims=True)))
+        z2 = ((tables.sum(0) - shares.T @ by_value) ** 2 / (variance + 0.3)).sum(0)
+        df = (states - 1) * (np.diff(offsets) - 1)
+        pooled = log_chi2_tail(np.add.reduceat(z2, offsets[:-1]) * df / (states * np.diff(offsets)), df)
+        log_p = np.minimum(screen(tables, offsets), pooled).round(6)
+        found += [
+            (log_p[i], others[i], tables[:, :, offsets[i] : offsets[i + 1]])
+            for i in np.argsort(log_p, kind="stable")[:_CANDIDATES].tolist()
+            if log_p[i] < _SIEVE
+        ]
+    best = sorted(found, key=lambda each: each[:2])[:_CANDIDATES]
+    return tuple(name for _, name, table in best if GTest(table).matters(tolerance))

@@ -1,0 +1,244 @@
+"""The best graph near the expert's, and how sure each of its edits is.
+
+Hill climbing adds, removes and reverses links. It can be led astray by an early choice, so each edit is then undone
+and banned, and the climb repeated. A better graph takes the place of the best; a worse one gives the edit its margin.
+Nodes are taken in the order of their names, so no result depends on the order of columns or declarations.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from bnlang.model import Link
+from bnlang.structure.scores import Scores
+
+Graph = Mapping[str, frozenset[str]]  # each node's parents
+
+# The prior on graphs, as ln odds against each departure from the expert's. A new link also pays ln(nodes) to be named.
+ADDING, REMOVING, REVERSING, UNROOTING = 1.5, 2.5, 3.0, 1.0
+DIRECTED = 6.0  # the margin from which a new link's direction is stated
+_TIE = 1e-6
+
+
+class Edit(NamedTuple):
+    """A link that is removed or reversed is named as the expert has it."""
+
+    kind: Literal["add", "remove", "reverse"]
+    parent: str
+    child: str
+
+    @property
+    def link(self) -> Link:
+        return Link(self.parent, self.child)
+
+
+@dataclass(frozen=True)
+class Support:
+    gain: float  # over the same graph with this edit undone
+    margin: float  # over the best graph that lacks the edit; for a new link, that lacks it in both directions
+    rivals: tuple[Edit, ...]  # what that graph has instead
+    is_directed: bool
+
+
+class _Move(NamedTuple):
+    gain: float
+    kind: str
+    parent: str
+    child: str
+
+
+class Search:
+    """`allows` says which links may be added. Links in `fixed` stay as they are in the graph that a climb starts at."""
+
+    def __init__(self, scores: Scores, allows: Callable[[str, str], bool], tick: Callable[[], None]) -> None:
+        self.scores, self._allows, self._tick = scores, allows, tick
+        nodes = scores.expert.nodes
+        self.expert: Graph = {name: frozenset(nodes[name].parents) for name in sorted(nodes)}
+        self.naming = math.log(max(len(nodes), 10)) + ADDING
+        self._roots = {name for name, own in self.expert.items() if not own} if scores.expert.links else set()
+        self.fixed: set[frozenset[str]] = set()
+        self.value = cache(self._value)
+        self._single_moves = cache(self._additions_and_removals)
+
+    def _value(self, child: str, parents: frozenset[str]) -> float:
+        """ln of the family's marginal likelihood and prior. A reversed link pays at both of its ends."""
+        own = self.expert[child]
+        penalty = REMOVING * len(own - parents) + UNROOTING * bool(parents and child in self._roots)
+        penalty += sum(REVERSING - REMOVING if child in self.expert[new] else self.naming for new in parents - own)
+        return self.scores.score(child, parents) - penalty
+
+    def gain(self, graph: Graph, over: Graph) -> float:
+        changed = (name for name in graph if graph[name] != over[name])
+        return sum((self.value(name, graph[name]) - self.value(name, over[name]) for name in changed), 0.0)
+
+    def _can_add(self, parent: str, child: str) -> bool:
+        return parent in self.scores.columns and (parent in self.expert[child] or self._allows(parent, child))
+
+    def _additions_and_removals(self, child: str, parents: frozenset[str]) -> list[_Move]:
+        self._tick()
+        others = {*self.scores.candidates(child, parents), *self.expert[child]} - parents
+        moves = [("add", other, parents | {other}) for other in others if self._can_add(other, child)]
+        moves += [("remove", parent, parents - {parent}) for parent in parents]
+        now = self.value(child, parents)
+        return [_Move(self.value(child, new) - now, kind, other, child) for kind, other, new in moves]
+
+    def _moves(self, graph: Graph, child: str, held: Collection[frozenset[str]]) -> list[_Move]:
+        """Those that gain, among the changes to one node's parents."""
+        if child not in self.scores.free:
+            return []
+        moves = list(self._single_moves(child, graph[child]))
+        for gain, kind, parent, _ in tuple(moves):
+            if kind == "remove" and parent in self.scores.free and self._can_add(child, parent):
+                gain += self.value(parent, graph[parent] | {child}) - self.value(parent, graph[parent])
+                moves.append(_Move(gain, "reverse", parent, child))
+        return [move for move in moves if move.gain > _TIE and frozenset(move[2:]) not in held]
+
+    def climb(self, start: Graph, near: Iterable[str], held: Iterable[frozenset[str]] = ()) -> Graph:
+        """Only moves `near` these nodes, and near later changes, are tried. The `held` pairs are left alone."""
+        graph, held = dict(start), {*held, *self.fixed}
+        moves: dict[str, list[_Move]] = {}
+        while True:
+            near = set(near)
+            for name in graph:
+                if name in near or not near.isdisjoint(graph[name]):
+                    moves[name] = self._moves(graph, name, held)
+            ranked = sorted((move for each in moves.values() for move in each), key=lambda m: (-round(m[0], 6), m[1:]))
+            if not (best := next((move for move in ranked if not _closes_cycle(graph, move)), None)):
+                return graph
+            graph[best.child] ^= {best.parent}
+            if best.kind == "reverse":
+                graph[best.parent] |= {best.child}
+            near = (best.child, best.parent) if best.kind == "reverse" else (best.child,)
+
+    def with_link(self, start: Graph, parent: str, child: str) -> Graph | None:
+        """In place of its reverse, and of the weakest links on any cycle that it closes. None if that cannot be."""
+        if not self._can_add(parent, child) or child not in self.scores.free:
+            return None
+        graph = {**start, parent: start[parent] - {child}}
+        while child in (above := ancestors(graph, parent)):
+            between = {name for name in (*above, parent) if child in ancestors(graph, name)}
+            cuts = [
+                (self.value(name, graph[name] - {other}) - self.value(name, graph[name]), other, name)
+                for name in between & self.scores.free
+                for other in graph[name] & {child, *between}
+                if frozenset((name, other)) not in self.fixed
+            ]
+            if not cuts:
+                return None
+            _, other, name = max(cuts)
+            graph[name] -= {other}
+        return {**graph, child: graph[child] | {parent}}
+
+    def edits(self, graph: Graph) -> Iterator[Edit]:
+        for child, own in self.expert.items():
+            for parent in sorted(graph[child] ^ own):
+                if parent in own:
+                    yield Edit("reverse" if child in graph[parent] else "remove", parent, child)
+                elif child not in self.expert[parent]:
+                    yield Edit("add", parent, child)
+
+    def _contrary(self, graph: Graph, edit: Edit, *, turned: bool = False) -> Graph | None:
+        """The best graph near this one in which the pair is as the expert has it, or else a new link is turned."""
+        _, parent, child = edit
+        if frozenset(edit.link) in self.fixed:
+            return None
+        if turned:
+            start = self.with_link(graph, child, parent)
+        else:
+            start = undone(graph, edit) if edit.kind == "add" else self.with_link(graph, parent, child)
+        if start is None:
+            return None
+        return self.climb(start, (name for name in graph if graph[name] != start[name]), [frozenset(edit.link)])
+
+    def run(self, start: Graph, near: Iterable[str]) -> tuple[Graph, dict[Edit, Support]]:
+        graph = self._settled(self.climb(start, near), self._higher)[0]
+        return self._settled(graph, self._closer)
+
+    def _settled(
+        self, graph: Graph, replacement: Callable[[Graph, Graph, Edit], Graph | None]
+    ) -> tuple[Graph, dict[Edit, Support]]:
+        """Try the contrary of each edit, until none gives a replacement for the graph."""
+        while True:
+            before, supports = graph, {}
+            for edit in list(self.edits(graph)):
+                if graph is not before and edit not in self.edits(graph):
+                    continue
+                other = self._contrary(graph, edit)
+                turned = self._contrary(graph, edit, turned=True) if edit.kind == "add" else None
+                supports[edit] = self._support(graph, edit, other, turned)
+                graph = next(filter(None, (replacement(graph, each, edit) for each in (other, turned) if each)), graph)
+            if graph is before:
+                return graph, supports
+
+    def _higher(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
+        freed = self.climb(other, edit.link)
+        return freed if self.gain(freed, graph) > _TIE else None
+
+    def _closer(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
+        """Where the data do not show the direction, the graph that turns fewer links and keeps more roots."""
+
+        def departures(each: Graph) -> tuple[int, int]:
+            turned = sum(edit.kind == "reverse" for edit in self.edits(each))
+            return turned, sum(bool(each[name]) for name in self._roots)
+
+        is_only_turned = edit.kind != "remove" and other == edited(graph, [edit._replace(kind="reverse")])
+        is_open = is_equivalent(other, graph) or (is_only_turned and self.gain(graph, other) < DIRECTED)
+        return other if is_open and departures(other) < departures(graph) else None
+
+    def _support(self, graph: Graph, edit: Edit, other: Graph | None, turned: Graph | None) -> Support:
+        gain = self.gain(graph, undone(graph, edit))
+        is_directed = turned is None or (self.gain(graph, turned) >= DIRECTED and not is_equivalent(graph, turned))
+        if other is None:
+            return Support(gain, gain, (), is_directed)
+        ours = set(self.edits(graph))
+        rivals = tuple(each for each in self.edits(other) if each not in ours)
+        return Support(gain, self.gain(graph, other), rivals, is_directed)
+
+
+def edited(graph: Graph, edits: Iterable[Edit]) -> Graph:
+    """Each edit is made if the graph lacks it, and undone if the graph has it. The result may have a cycle."""
+    result = dict(graph)
+    for kind, parent, child in edits:
+        result[child] ^= {parent}
+        if kind == "reverse":
+            result[parent] ^= {child}
+    return result
+
+
+def undone(graph: Graph, edit: Edit) -> Graph:
+    return edited(graph, [edit])
+
+
+def ancestors(graph: Graph, node: str, skipped: str | None = None) -> set[str]:
+    """Without the node itself, and without the link into it from `skipped`."""
+    found = set(graph[node]) - {skipped}
+    pending = list(found)
+    while pending:
+        new = graph[pending.pop()] - found
+        found |= new
+        pending += new
+    return found
+
+
+def _closes_cycle(graph: Graph, move: _Move) -> bool:
+    if move.kind == "reverse":
+        return move.parent in ancestors(graph, move.child, move.parent)
+    return move.kind == "add" and move.child in ancestors(graph, move.parent)
+
+
+def is_equivalent(first: Graph, second: Graph) -> bool:
+    """Markov equivalence: the same skeleton and the same colliders (Verma and Pearl, 1990)."""
+    changed = [name for name in first if first[name] != second[name]]
+
+    def pattern(graph: Graph) -> set[tuple[str, ...]]:
+        found: set[tuple[str, ...]] = set()
+        for child in changed:
+            found |= {tuple(sorted((parent, child))) for parent in graph[child]}
+            pairs = combinations(sorted(graph[child]), 2)
+            found |= {(a, b, child) for a, b in pairs if a not in graph[b] and b not in graph[a]}
+        return found
+
+    return pattern(first) == pattern(second)
