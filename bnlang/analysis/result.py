@@ -62,7 +62,7 @@ class Analysis:
     def summary(self) -> str:
         """Such as `15 nodes against 6,000 cases: 2 warnings, 1 accepted`."""
         against = [plural(self.cases, "case")] if self.cases else []
-        if opinions := sum(not hasattr(source, "cases") for source in self.sources):
+        if opinions := sum(not source.as_cases() for source in self.sources):
             against.append(plural(opinions, "opinion"))
         held = f" against {' and '.join(against)}" if against else ""
         if not self.network.sources and not self.compilation.errors:

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from bnlang.analysis import Analysis
+from bnlang.audit.rules import rule
 from bnlang.cli.terminal import read_answer, say
 from bnlang.edits import TextEdit
 from bnlang.edits.rows import blend_rows
@@ -31,7 +32,7 @@ class NewCases:
     def __init__(self, options: Iterable[str], sources: Sequence[Source], *, by_lines: bool) -> None:
         self._by_lines = by_lines
         self._choices = "`all`, `none`, or lines such as `302-` or `2-51,352-`" if by_lines else "`all` or `none`"
-        self._names = [source.name for source in sources if isinstance(source, CaseSource)]
+        self._names = [source.name for source in sources if source.as_cases()]
         self._answers: dict[str, Lines] = {}
         for option in options:
             name, _, answer = option.rpartition("=")
@@ -66,7 +67,7 @@ class NewCases:
 
 def blend_all(analysis: Analysis, fade: float, new: Iterable[str]) -> list[TextEdit]:
     """Blend each table that has an `ess` with the cases of every data source that it has not yet learned from."""
-    sources = [source for source in analysis.sources if isinstance(source, CaseSource)]
+    sources = [own for source in analysis.sources if (own := source.as_cases())]
     if not sources:
         raise BnlangError("names no data to blend with: give some with --data", path=analysis.path)
     answers = NewCases(new, sources, by_lines=True)
@@ -120,10 +121,10 @@ def _trusted_rows(analysis: Analysis, node: Node, source: CaseSource) -> list[in
     for finding in (*audit.findings, *audit.accepted) if audit and rows else ():
         if finding.source != source.name or not set(finding.nodes) & set(node.family):
             continue
-        if finding.rule in ("disputed-node", "disputed-group"):
+        if rule(finding.rule).blames_columns:
             say(f"not blending `{node.name}` with `{source.name}`: {finding.rule} {finding.subject}")
             return []
-        if finding.rule == "disputed-table" and finding.acceptance is not None and node.name in finding.nodes:
+        if finding.rows and finding.acceptance is not None and node.name in finding.nodes:
             say(f"not blending the accepted rows of `{node.name}` with `{source.name}`")
             rows -= set(finding.rows)
     return sorted(rows) if source.recorded.issuperset(node.family) else []

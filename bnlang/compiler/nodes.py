@@ -77,7 +77,7 @@ def read_nodes(declarations: Mapping[str, Syntax], ess: float, last: Nodes, repo
 
 def _entries(node: Node) -> int:
     """The size of the node's full table, which a noisy-max node never needs."""
-    return math.prod(node.distribution.parent_shape) * len(node.states) if type(node.distribution) is Table else 0
+    return 0 if node.distribution.rows_combine else math.prod(node.distribution.parent_shape) * len(node.states)
 
 
 def _read_head(name: str, declaration: Syntax, report: Report) -> _Head:
