@@ -109,10 +109,13 @@ class Delimited(TextTable):
         self._asides = Asides(layout, self._header_line, vocabulary)
         self.asides = self._asides.found
 
+    def _separators(self, text: str) -> list[str]:
+        return [mark for mark in SEPARATORS if mark == "," or mark in text]
+
     def _choose_separator(self, content: bytes, vocabulary: Vocabulary) -> tuple[str, list[Record], int]:
         """The one that shows the most names, or else gives the most even rows; the first records, and the header's."""
         text, choices = self._decode(content, 0), []
-        for separator in [mark for mark in SEPARATORS if mark == "," or mark in text]:
+        for separator in self._separators(text):
             lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")  # StringIO would copy the whole block
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             head: list[Record] = []

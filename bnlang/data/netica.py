@@ -19,6 +19,9 @@ class NeticaCases(Delimited):
         self.decimal = "."
         self.weight = "NumCases" if "NumCases" in self.header else None
 
+    def _separators(self, text: str) -> list[str]:
+        return ["," if "," in text.lstrip().partition("\n")[0] else " "]
+
     def _blocks(self, later_size: int) -> Iterator[Block]:
         is_open = False
 

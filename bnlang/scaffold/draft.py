@@ -25,6 +25,7 @@ def draft(
 ) -> tuple[Network, list[str]]:
     """The net, and a note on each column that it leaves out or that needs a look."""
     table = open_table(source, {}, folder)
+    source = replace(source, weight=source.weight or table.weight)
     header = Header(table.header)
     weight = None if source.weight is None else header.require(source.weight, "the `weight`")
     nodes, notes = {}, []

@@ -13,6 +13,7 @@ import bnlang
 from bnlang.data import delimited, labelled, open_cases
 from bnlang.errors import BnlangError
 from bnlang.model import ColumnBinding, DataSource
+from bnlang.scaffold.draft import draft
 from tests.data.helpers import codes, errors, lines, net, read
 
 NET = net({"Age": (40,)}, Smoker=["yes", "no"], Age=["young", "old"])
@@ -215,3 +216,9 @@ def test_any_arrow_stream_is_a_frame(tmp_path):
     assert codes(open_cases(source, NET, tmp_path, frame=Stream(pa.table(COLUMNS).to_batches(2)))) == EXPECTED
     with pytest.raises(BnlangError, match="connection lost"):
         open_cases(source, NET, tmp_path, frame=Stream(broken()))
+
+
+def test_init_takes_neticas_counts_as_weights(tmp_path):
+    (tmp_path / "cases.cas").write_text("NumCases Smoker\n30 yes\n10 no\n")
+    network, _ = draft(DataSource("cases", "cases.cas"), tmp_path)
+    assert (list(network.nodes), network["Smoker"].distribution.rows.tolist()) == (["Smoker"], [[0.75, 0.25]])
