@@ -1,7 +1,7 @@
 """The figures for a link, or for a set of links that is added or removed as one."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
@@ -131,8 +131,11 @@ def link_test(network: Network, source: CaseSource, parent: str, child: str) -> 
     return LinkTest(**vars(figures), link=link, verdict=verdict)
 
 
-def best_candidates(network: Network, source: CaseSource, count: int, progress: Progress = silent) -> list[LinkTest]:
-    """The links that the net lacks and that the cases speak for most."""
+def best_candidates(
+    network: Network, source: CaseSource, count: int, progress: Progress = silent, around: Set[str] | None = None
+) -> list[LinkTest]:
+    """The allowed links that the net lacks and that the cases speak for most, or those with an end in `around`."""
     ranked = missing_link.ranking(WorkingCopy(network, source, network.alpha, progress))
+    ranked = [link for link in ranked if network.allows(*link) and (around is None or not around.isdisjoint(link))]
     tests = [link_test(network, source, *link) for link in ranked[: 3 * count]]  # the ranking's tail is rough
     return sorted(tests, key=lambda test: test.log_p)[:count]

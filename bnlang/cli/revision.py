@@ -20,7 +20,7 @@ from bnlang.errors import BnlangError
 from bnlang.sources.cases import CaseSource
 
 _MOST_TRIES = 3  # sources that disagree with each other could pull one table back and forth for ever
-_CHOICES = {"blend-row": "blend", "accept": "accept", "ignore-column": "ignore"}
+_CHOICES = {"blend-row": "blend", "accept": "accept", "ignore-column": "ignore", "forbid-link": "forbid"}
 
 
 class QuitError(Exception):
@@ -90,7 +90,7 @@ def take_source(analysis: Analysis, diagnostic: Diagnostic, finding: Finding, fi
         if isinstance(source, CaseSource) and sides.get(source.name) == "expert":
             say(f"{diagnostic.message}: left for you to decide, since `{source.name}` sides with the net")
             return None
-    fix = next((fix for fix in fixes if fix.kind not in ("accept", "blend-row")), None)
+    fix = next((fix for fix in fixes if fix.kind not in ("accept", "blend-row", "forbid-link")), None)
     reason = "no fix takes that side"
     if finding.evidence.get("channels") and analysis.is_replaced(finding.source):
         reason = f"left alone, since the block of `{finding.source}` describes another file than the one from --data"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bnlang.compiler.constraints import check_links, read_prohibition, read_tiers
 from bnlang.compiler.judgements import read_acceptance, read_proposal
 from bnlang.compiler.nodes import Nodes, read_nodes
 from bnlang.compiler.numbers import read_between, read_ess
@@ -69,8 +70,9 @@ class Compiler:
         network = file.read_others(replace(network, groups=groups), scope, affected)
         if not is_settled:  # judging by the wrong `ess` or `alpha` would raise false disputes
             network = replace(network, sources=())
-        diagnostics = tuple(sorted((*tree.errors, *file.report.diagnostics), key=lambda each: each.span.start))
         source_map = SourceMap(declarations, file.places)
+        check_links(network, source_map, file.all("propose"), file.report)
+        diagnostics = tuple(sorted((*tree.errors, *file.report.diagnostics), key=lambda each: each.span.start))
         return Compilation(text, tree, network, source_map, diagnostics, frozenset(nodes.unsound), frozenset(affected))
 
 
@@ -156,8 +158,14 @@ class _File:
         ]
         proposals = [(read_proposal(each, scope), each) for each in self.named("propose").values()]
         acceptances = [(read_acceptance(each, scope, declared), each) for each in self.all("accept")]
+        blocks = self.all("tiers")
+        for again in blocks[1:]:
+            self.report.duplicate(again["keyword"], blocks[0]["keyword"], "a file has only one `tiers` block")
+        prohibitions = [(read_prohibition(each, scope), each) for each in self.all("forbid")]
         return replace(
             network,
+            tiers=self._keep(Place("tier"), read_tiers(blocks[0], scope) if blocks else ()),
+            prohibitions=self._keep(Place("prohibition"), prohibitions),
             sources=tuple(source for source in sources if source),
             query_sets=tuple(query_sets),
             assertions=self._keep(Place("assertion"), assertions),

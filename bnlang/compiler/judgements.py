@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from bnlang.compiler.cycles import cycles, spell_path
 from bnlang.compiler.family import Family, Variable
+from bnlang.compiler.numbers import read_between
 from bnlang.compiler.queries import read_query
 from bnlang.compiler.scope import Scope
 from bnlang.model import ANY, Acceptance, Link, Node, Proposal
@@ -13,12 +14,21 @@ from bnlang.syntax import Syntax
 from bnlang.syntax.messages import either, shown
 
 SUBJECTS = {name: entry.subjects for name, entry in AUDIT_RULES.items() if entry.subjects}
-_EXAMPLES = {"link": "`Parent -> Child`", "row": "`Node(state, state)`", "query": "`P(...)`"}
+_WANTED = {
+    "link": "a link, as in `Parent -> Child`",
+    "row": "a row, as in `Node(state, state)`",
+    "query": "a query, as in `P(...)`",
+    "nodes": "several nodes, as in `A, B, C`",
+    "size": "a size, as in `below 0.005`",
+    "nothing": "a whole source, and takes no subject",
+}
 
 
 def read_proposal(declaration: Syntax, scope: Scope) -> Proposal | None:
     report = scope.report
     failures = report.failures
+    level = report.single(declaration, "alpha")
+    alpha = read_between(level["number"], "`alpha`", 0, 1, report, strict=True) if level else None
     changes: dict[Link, Syntax] = {}
     for change in declaration.all("change"):
         parent, child = map(scope.node, change.all("reference"))
@@ -42,7 +52,7 @@ def read_proposal(declaration: Syntax, scope: Scope) -> Proposal | None:
     if added and (path := next(cycles(graph), None)):
         report.error("cycle", declaration["name"], f"this proposal would close a cycle: {spell_path(path)}")
         return None
-    return Proposal(declaration["name"].text, added, tuple(link for link in changes if link not in added))
+    return Proposal(declaration["name"].text, added, tuple(link for link in changes if link not in added), alpha)
 
 
 def read_acceptance(declaration: Syntax, scope: Scope, sources: Collection[str]) -> Acceptance | None:
@@ -59,15 +69,20 @@ def read_acceptance(declaration: Syntax, scope: Scope, sources: Collection[str])
         return None
 
     names, pattern, query = declaration.all("reference"), declaration.find("pattern", "else"), declaration.find("query")
-    takes = SUBJECTS[rule.text]
-    subject = "query" if query else "link" if len(names) == 2 else "row" if pattern else "node"
+    listed, below, takes = declaration.find("nodes"), declaration.find("below"), SUBJECTS[rule.text]
+    kinds = {"query": query, "nodes": listed, "size": below, "row": pattern, "link": names[1:], "node": names}
+    subject = next((kind for kind, present in kinds.items() if present), "nothing")
     is_group = subject == "node" and takes == ("group",)
     if is_group and names[0].text not in scope.groups:
         report.unknown("unknown-group", names[0], f"there is no group {shown(names[0].text)}", scope.groups)
     elif not is_group and subject not in takes:
-        wanted = either(f"a {each}" + (f", as in {_EXAMPLES[each]}" if each in _EXAMPLES else "") for each in takes)
-        report.error("wrong-subject", names[0], f"`{rule.text}` is about {wanted}")
+        wanted = either(_WANTED.get(each, f"a {each}") for each in takes)
+        report.error(
+            "wrong-subject", declaration.find("reference", "nodes", "below") or rule, f"`{rule.text}` is about {wanted}"
+        )
         return None
+    if listed:
+        names = list(report.distinct(listed.all("reference")).values())
     nodes = [] if is_group else [node for name in names if (node := scope.node(name))]
     acceptance = Acceptance(
         rule.text,
@@ -77,6 +92,7 @@ def read_acceptance(declaration: Syntax, scope: Scope, sources: Collection[str])
         group=names[0].text if is_group else None,
         query=read_query(query, scope) if query else None,
         source=source.text if source else None,
+        below=read_between(below["number"], "the size", 0, math.inf, report, strict=True) if below else None,
     )
     return acceptance if report.failures == failures else None
 

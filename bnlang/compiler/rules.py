@@ -43,7 +43,8 @@ Copy the `accept` from the finding's help. Errors cannot be overruled, only mend
 
     accept missing-link XRay because "referrals"
 
-Give a link (`Smoker -> XRay`), a node, a row (`Cancer(yes, old)`), a group or a query, as the message asks.
+Give a link (`Smoker -> XRay`), a node, a row (`Cancer(yes, old)`), a group, a query, several nodes (`A, B, C`), a size
+(`below 0.005`) or no subject, as the message asks.
 """,
     "missing-reason": """An `accept` has an empty reason.
 
@@ -55,7 +56,8 @@ The finding is overruled all the same. Say why, since the reason is all that a l
 
     states yes, no, yes
 
-Remove or rename one of the two. Nodes and groups share one set of names, as do data and opinions.
+Remove or rename one of the two. Nodes and groups share one set of names, as do data and opinions. A node stands in one
+tier, whether by its own name or by a group's.
 """,
     "cycle": """Links lead from a node back to itself, in the net or once a proposal is applied.
 
@@ -63,6 +65,14 @@ Remove or rename one of the two. Nodes and groups share one set of names, as do 
     node B { parents A ... }
 
 The message gives the path. Remove or reverse one of its links. To model feedback, use a node for each step in time.
+""",
+    "forbidden-link": """A link breaks the net's own `tiers`, or a `forbid`.
+
+    forbid * -> Age because "nothing changes a date of birth"
+    node Age { parents Smoker ... }
+
+The message gives the reason, and points to the line that forbids the link. Remove or reverse the link, or change that
+line. It is an error in the net, and a warning in a `propose`, which is still judged.
 """,
     "incomplete-node": """A node lacks its states or its numbers.
 

@@ -15,6 +15,7 @@ FixKind = Literal[
     "map-value",
     "add-link",
     "remove-link",
+    "forbid-link",
     "take-row",
     "blend-row",
     "swap-labels",

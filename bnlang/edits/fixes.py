@@ -7,15 +7,16 @@ import numpy as np
 from bnlang.audit.finding import Finding
 from bnlang.compiler import Compilation
 from bnlang.compiler.cycles import cycles
+from bnlang.compiler.judgements import SUBJECTS
 from bnlang.diagnostics import Diagnostic
 from bnlang.edits.bindings import add_missing, add_options, bind, relabel
 from bnlang.edits.edit import Fix, FixKind, TextEdit
 from bnlang.edits.links import relink, without_idle
 from bnlang.edits.rows import blend_rows, take_rows
 from bnlang.edits.statements import append, append_declaration, remove
-from bnlang.edits.writer import row_cells, write_accept
-from bnlang.model import Node, Place
-from bnlang.model.names import quote, spell
+from bnlang.edits.writer import row_cells
+from bnlang.model import Node, Place, Prohibition
+from bnlang.model.names import quote, spell, spell_accept, spell_prohibition
 from bnlang.sources.source import Source
 from bnlang.syntax.layout import align
 from bnlang.wording import listed
@@ -44,8 +45,13 @@ def accept(compilation: Compilation, finding: Finding, reason: str = "") -> Text
     is_one_of_several = (
         len(compilation.network.sources) > 1 and Place("source", finding.source) in compilation.source_map.others
     )
-    line = write_accept(finding.rule, finding.subject, finding.source if is_one_of_several else None, reason)
+    line = spell_accept(finding.rule, finding.subject, finding.source if is_one_of_several else None, reason)
     return append_declaration(compilation.text, line, apart=compilation.tree.declarations[-1].kind != "accept")
+
+
+def forbid(compilation: Compilation, parent: str, child: str) -> TextEdit:
+    line = spell_prohibition(Prohibition(parent, child))
+    return append_declaration(compilation.text, line, apart=compilation.tree.declarations[-1].kind != "forbid")
 
 
 def _static(compilation: Compilation, diagnostic: Diagnostic) -> Iterator[_Offer]:
@@ -101,6 +107,7 @@ def _dispute(compilation: Compilation, finding: Finding, heard: Source | None) -
     repairs = _repair(compilation, finding.repair, heard)
     if rule == "missing-link":
         yield f"Add the link {link}, with rows from {source}", "add-link", repairs
+        yield f"Forbid the link {link}", "forbid-link", [forbid(compilation, *finding.nodes)]
     elif rule == "superfluous-link":
         yield f"Remove the link {link}, and merge the rows", "remove-link", repairs
     elif rule == "idle-link":
@@ -113,7 +120,7 @@ def _dispute(compilation: Compilation, finding: Finding, heard: Source | None) -
         yield f"Blend the {rows} with {source}, by ess", "blend-row", _blend(compilation, finding, heard)
     elif rule in ("disputed-node", "disputed-group"):
         yield from _columns(compilation, finding, repairs)
-    if finding.subject:
+    if finding.subject or "nothing" in SUBJECTS.get(rule, ()):
         yield "Accept this finding, with a reason", "accept", [accept(compilation, finding)]
 
 

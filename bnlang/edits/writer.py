@@ -9,7 +9,6 @@ from bnlang.edits.digits import spell_probabilities
 from bnlang.errors import BnlangError
 from bnlang.model import (
     ANY,
-    Acceptance,
     Assertion,
     DataSource,
     Floats,
@@ -22,7 +21,7 @@ from bnlang.model import (
     QuerySet,
 )
 from bnlang.model.design_lines import spell_design
-from bnlang.model.names import quote, spell, spell_link, spell_query
+from bnlang.model.names import quote, spell, spell_acceptance, spell_link, spell_prohibition, spell_query
 from bnlang.model.scales import leads_with_finding, trend
 from bnlang.syntax.layout import align, block
 from bnlang.wording import numeral
@@ -37,10 +36,12 @@ def write_network(network: Network) -> str:
         *map(write_source, network.sources),
         *(write_node(network, node, ess) for node in network.nodes.values()),
         _text(f"group {spell(name)} {{ {_names(members)} }}" for name, members in network.groups.items()),
+        _text(block("tiers", (_names(tier) or "*" for tier in network.tiers)) if network.tiers else ()),
+        _text(map(spell_prohibition, network.prohibitions)),
         *(_query_set(network, each) for each in network.query_sets),
         _text(_assertion(network, each) for each in network.assertions),
         *map(_proposal, network.proposals),
-        _text(_acceptance(network, each) for each in network.acceptances),
+        _text(spell_acceptance(network, each) for each in network.acceptances),
     ]
     return "\n".join(section for section in sections if section)
 
@@ -181,22 +182,9 @@ def _assertion(network: Network, assertion: Assertion) -> str:
 def _proposal(proposal: Proposal) -> str:
     changes = {"add": proposal.added, "remove": proposal.removed}
     lines = [f"{verb} {spell_link(parent, child)}" for verb, links in changes.items() for parent, child in links]
+    if proposal.alpha is not None:
+        lines.insert(0, f"alpha {numeral(proposal.alpha)}")
     return _text(block(f"propose {spell(proposal.name)}", lines))
-
-
-def _acceptance(network: Network, acceptance: Acceptance) -> str:
-    subject = " -> ".join(map(spell, acceptance.nodes if acceptance.group is None else [acceptance.group]))
-    if acceptance.query:
-        subject = spell_query(network, acceptance.query)
-    elif acceptance.row is not None:
-        cells = zip(network[acceptance.nodes[0]].parents, acceptance.row, strict=True)
-        row = ", ".join("*" if state == ANY else spell(network[parent].states[state]) for parent, state in cells)
-        subject += f"({row or 'else'})"
-    return write_accept(acceptance.rule, subject, acceptance.source, acceptance.reason)
-
-
-def write_accept(rule: str, subject: str, source: str | None, reason: str) -> str:
-    return f"accept {rule} {subject}{f' in {spell(source)}' if source else ''} because {quote(reason)}"
 
 
 def _shared(arrays: Iterable[Floats]) -> float:

@@ -223,6 +223,8 @@ def _losses(network: Network, target: Target) -> list[str]:
         "tolerance": network.tolerance != plain.tolerance,
         "sources": network.sources,
         "groups": network.groups,
+        "tiers": network.tiers,
+        "forbidden links": network.prohibitions,
         "queries": network.query_sets,
         "assertions": network.assertions,
         "proposals": network.proposals,

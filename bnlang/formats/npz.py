@@ -29,11 +29,14 @@ from bnlang.model import (
     Node,
     NoisyMax,
     Opinion,
+    Prohibition,
     Proposal,
     Query,
     QuerySet,
     Table,
+    Tier,
 )
+from bnlang.model.rules import AUDIT_RULES
 from bnlang.model.tables import configurations, fits_table
 
 FORMAT = 2
@@ -66,6 +69,8 @@ class Header:
     proposals: tuple[Proposal, ...]
     sources: tuple[DataSource | Opinion, ...]
     acceptances: tuple[Acceptance, ...]
+    tiers: tuple[Tier, ...] = ()
+    prohibitions: tuple[Prohibition, ...] = ()
 
 
 def dumps(network: Network) -> bytes:
@@ -211,10 +216,14 @@ def _check_declarations(network: Network) -> None:
         _ = network.order
     except CycleError:
         raise ValueError("the links form a cycle") from None
-    _require(0 < network.alpha < 1 and 0 <= network.tolerance < 1, "alpha or tolerance is out of range")
+    alphas = [network.alpha, *(each.alpha for each in network.proposals if each.alpha is not None)]
+    _require(all(0 < each < 1 for each in alphas) and 0 <= network.tolerance < 1, "alpha or tolerance is out of range")
+    _require(all(each.rule in AUDIT_RULES for each in network.acceptances), "an `accept` names no rule")
     names = [name for members in network.groups.values() for name in members]
     names += [name for proposal in network.proposals for link in proposal.added + proposal.removed for name in link]
     names += [name for acceptance in network.acceptances for name in acceptance.nodes]
+    ends = [end for each in network.prohibitions for end in (each.parent, each.child) if end is not None]
+    names += [name for listed in (*network.tiers, ends) for name in listed if name not in network.groups]
     for source in network.sources:
         if isinstance(source, DataSource):
             names += [binding.node for binding in source.columns]
@@ -233,6 +242,9 @@ def _check_declarations(network: Network) -> None:
     terms = [term for query in queries for term in query.targets + query.evidence]
     _require(network.nodes.keys() >= {*names, *(term.node for term in terms)}, "a declaration names no node")
     _require(all(0 <= (state or 0) < len(network[node].states) for node, state in terms), "a query names no state")
+    tiered = [node for tier in network.tiers for node in {n for name in tier for n in network.groups.get(name, [name])}]
+    _require(len(set(tiered)) == len(tiered) and network.tiers.count(()) <= 1, "a node is in two tiers")
+    _require(all(network.allows(*link) for link in network.links), "a link is forbidden")
     for acceptance in network.acceptances:
         if acceptance.row is not None:
             _require(len(acceptance.nodes) == 1, "an accepted row has no node")

@@ -51,22 +51,25 @@ def complete(analysis: Analysis, offset: int) -> tuple[Span, list[Completion]]:
             replaced = Span(span.start, offset + (is_open and compilation.text.startswith('"', offset)))
             break
     slot = context.slot()
-    found = [*_names(analysis, context, slot), *(Completion(word, "keyword", (word,)) for word in slot.keywords)]
+    found = [
+        *_names(analysis, context, slot, offset),
+        *(Completion(word, "keyword", (word,)) for word in slot.keywords),
+    ]
     if not context.words and context.block in ("node", "table"):
         found += _skeleton(compilation, context)
     return replaced, found
 
 
-def _names(analysis: Analysis, context: Context, slot: Slot) -> Iterator[Completion]:
+def _names(analysis: Analysis, context: Context, slot: Slot, offset: int) -> Iterator[Completion]:
     compilation = analysis.compilation
 
     def offer(kind: Kind, name: str, detail: str = "") -> Completion:
         return Completion(name, kind, (spell(name),), detail)
 
     if slot.role in ("node", "subject", "parent", "cause"):
-        for node in _nodes(compilation, context, slot):
+        for node in _nodes(compilation, context, slot, offset):
             yield offer("node", node, ", ".join(declared.states(compilation, node)))
-    if slot.role == "subject" and "->" not in context.words:
+    if slot.role == "subject":
         yield from (offer("group", name) for name in declared.names(compilation, "group"))
     elif slot.role == "state":
         yield from (offer("state", state, slot.node) for state in declared.states(compilation, slot.node))
@@ -78,13 +81,18 @@ def _names(analysis: Analysis, context: Context, slot: Slot) -> Iterator[Complet
         yield from (Completion(name, "column", (quote(name),)) for name in _columns(analysis, context.owner))
 
 
-def _nodes(compilation: Compilation, context: Context, slot: Slot) -> list[str]:
+def _nodes(compilation: Compilation, context: Context, slot: Slot, offset: int) -> list[str]:
     if slot.role == "cause":
         return list(declared.parents(compilation, slot.node))
     unfit = set()
     if slot.role == "parent":  # a descendant would close a cycle
         network = compilation.network
         unfit = {slot.node, *map(name_of, context.words[1:]), *network.descendants({slot.node} & network.nodes.keys())}
+        unfit |= {name for name in network.nodes if not network.allows(name, slot.node)}
+    elif context.block == "tiers":
+        listed = (tier for each in compilation.tree.declarations for tier in each.all("tier"))
+        elsewhere = (tier for tier in listed if not tier.span.start <= offset <= tier.span.end)
+        unfit = {*map(name_of, context.words), *(name for tier in elsewhere for name in tier.texts("reference"))}
     return [name for name in compilation.source_map.nodes if name not in unfit]
 
 

@@ -19,7 +19,7 @@ _OPENERS = {
     "node": ("states", "parents", "table", "noisy-or", "noisy-max", "cuts", "ess"),
     "data": ("column", "missing", "ignore", "weight", "encoding", "sheet", *_DESIGN),
     "queries": ("P",),
-    "propose": ("add", "remove"),
+    "propose": ("add", "remove", "alpha"),
 }
 _BETWEEN = frozenset((",", "(", ")", "|", "=", ":", "->", "<", "<=", ">", ">="))
 
@@ -78,13 +78,19 @@ class Context:
         match block, words:
             case "", ["accept", *rest]:
                 return self._in_accept(rest)
+            case ("", ["forbid"] | ["forbid", _, "->"]) | ("tiers", []):
+                return Slot("subject", keywords=("*",))
+            case "", ["forbid", _, "->", _]:
+                return Slot(keywords=("because",))
+            case "tiers", [*_, ","]:
+                return Slot("subject")
             case "", ["data" | "opinion", _]:
                 return Slot(keywords=("from",))
             case ("", ["assert"] | ["assert", *_, "<" | "<=" | ">" | ">="]) | ("queries", [_, ":"]):
                 return Slot(keywords=("P",))
             case "node", ["parents"] | ["parents", *_, ","]:
                 return Slot("parent", self.owner)
-            case ("group", [] | [*_, ","]) | ("propose", [_] | [_, _, "->"]):
+            case ("group", [] | [*_, ","]) | ("propose", ["add" | "remove"] | [_, _, "->"]):
                 return Slot("node")
             case "data", ["column"] | ["column", *_, ","]:
                 return Slot("subject")
@@ -145,8 +151,16 @@ class Context:
                 return Slot("rule")
             case [rule] if "query" in SUBJECTS.get(rule, ()):
                 return Slot(keywords=("P",))
-            case [_] | [_, _, "->"]:
-                return Slot("subject")
+            case [rule]:
+                takes = SUBJECTS.get(rule, ("node",))
+                keywords = ("below",) * ("size" in takes) + ("because", "in") * ("nothing" in takes)
+                return Slot("" if {"size", "nothing"}.issuperset(takes) else "subject", keywords=keywords)
+            case [rule, "below"] if "size" in SUBJECTS.get(rule, ()):
+                return Slot()
+            case [rule, "in" | "because" as keyword, *rest] if "nothing" in SUBJECTS.get(rule, ()):
+                return self._in_accept([rule, "", keyword, *rest])
+            case [_, _, "->"] | [_, *_, ","] if "(" not in words:
+                return Slot("node")
             case [_, node, "(", *pattern] if ")" not in pattern:
                 return self._in_pattern(name_of(node), pattern)
             case [_, _, *_, "in"]:

@@ -20,7 +20,7 @@ from bnlang.scoring.estimate import engine_of
 from bnlang.sources.source import Estimates, Source
 from bnlang.syntax import Occurrence, Syntax
 from bnlang.syntax.layout import align
-from bnlang.wording import figure, plural
+from bnlang.wording import figure, listed, plural
 
 MOST_STATES = 24
 MOST_ANSWERS = 8
@@ -53,6 +53,9 @@ def hover(analysis: Analysis, offset: int) -> Hover | None:
             paragraphs += _row(analysis, node, list(row_spans(path[1])).index(row.span))
         elif node and mention and "parents" in around:
             paragraphs += _link(analysis, mention.name, node.name)
+        elif not mention and (statement := around.get("tier") or around.get("forbid")):
+            span = statement.span
+            paragraphs += _constraint(analysis, statement)
         if mention and not (paragraphs and mention.role == "state"):
             paragraphs += _named(analysis, mention)
     except BnlangError as error:
@@ -78,6 +81,26 @@ def _named(analysis: Analysis, mention: Occurrence) -> Iterator[str]:
             yield f"{cases} {sum(map(source.covers, nodes)):,} of {plural(len(nodes), 'node')}."
 
 
+def _constraint(analysis: Analysis, statement: Syntax) -> Iterator[str]:
+    """The nodes of a tier, or what a `forbid` says with its groups spelled out."""
+    network = analysis.network
+    places = analysis.compilation.source_map.others
+    place = next((place for place, each in places.items() if each.branch is statement.branch), None)
+    if place is None:
+        return
+    index = int(place.item or 0)
+    if place.kind == "tier":
+        nodes = [spell(name) for name in network.nodes if network.constraints.tier(name) == index]
+        yield f"Tier {index + 1} of {len(network.tiers)}: {listed(nodes, MOST_STATES) if nodes else 'no nodes'}."
+        return
+    start, end = (
+        "any node" if name is None else listed(map(spell, network.groups.get(name, [name])), MOST_STATES, "or")
+        for name in (network.prohibitions[index].parent, network.prohibitions[index].child)
+    )
+    yield f"No link may run from {start} to {end}."
+    yield from _doc(statement)
+
+
 def _doc(declaration: Syntax) -> list[str]:
     return [] if declaration.kind == "broken" else [each for each in declaration.text.split("\n\n") if each.strip()]
 
@@ -89,6 +112,8 @@ def _node(analysis: Analysis, name: str) -> Iterator[str]:
     yield from _doc(compilation.source_map.nodes[name])
     if name not in network.nodes:
         return
+    if (tier := network.constraints.tier(name)) is not None:
+        yield f"In tier {tier + 1} of {len(network.tiers)}."
     marginal = None if name in compilation.affected else engine_of(network).posterior([name], {})
     said = {source.name: source.marginal(network, name) for source in analysis.sources}
     yield _comparison(network[name], marginal, said, 0)

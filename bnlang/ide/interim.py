@@ -51,6 +51,7 @@ def _basis(finding: Finding, source: Source | None, network: Network) -> object:
         listed.get(finding.place.kind),
         [declared for declared in network.sources if declared.name == finding.source],
         [replace(each, reason="") for each in network.acceptances if each.rule == finding.rule],
+        len(named) == 2 and (network.allows(*named), network.allows(*reversed(named))),
         network.alpha,
         network.tolerance,
     )

@@ -1,5 +1,6 @@
 """Immutable nets, tables and queries, and facts about their graphs. Nothing here knows text or files."""
 
+from bnlang.model.constraints import Prohibition, Tier
 from bnlang.model.declarations import (
     Acceptance,
     Assertion,
@@ -32,9 +33,11 @@ __all__ = [
     "NoisyMax",
     "Opinion",
     "Place",
+    "Prohibition",
     "Proposal",
     "Query",
     "QuerySet",
     "Table",
     "Term",
+    "Tier",
 ]

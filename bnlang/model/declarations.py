@@ -78,16 +78,18 @@ class Proposal:
     name: str
     added: tuple[Link, ...] = ()
     removed: tuple[Link, ...] = ()
+    alpha: float | None = None  # None follows the net's
 
 
 @dataclass(frozen=True)
 class Acceptance:
-    """A finding that the expert overrules. Its subject is `nodes` (with `row`), `group` or `query`."""
+    """A finding that the expert overrules. Its subject is `nodes` (with `row`), `group`, `query`, `below` or none."""
 
     rule: str
     reason: str
-    nodes: tuple[str, ...] = ()  # one node, or a link's parent and child
+    nodes: tuple[str, ...] = ()  # one node, a link's parent and child, or a list
     row: tuple[int, ...] | None = None  # a pattern over the node's parents
     group: str | None = None
     query: Query | None = None
     source: str | None = None  # None covers every source
+    below: float | None = None  # covers the findings that are smaller than this

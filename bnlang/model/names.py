@@ -3,9 +3,13 @@
 import difflib
 from collections.abc import Iterable
 
+from bnlang.model.constraints import Prohibition
+from bnlang.model.declarations import Acceptance
 from bnlang.model.network import Network, Node
 from bnlang.model.query import Query, Term
+from bnlang.model.rules import AUDIT_RULES
 from bnlang.model.tables import ANY
+from bnlang.wording import numeral
 
 
 def quote(text: str) -> str:
@@ -29,6 +33,11 @@ def spell_link(parent: str, child: str) -> str:
     return f"{spell(parent)} -> {spell(child)}"
 
 
+def spell_prohibition(prohibition: Prohibition) -> str:
+    link = " -> ".join("*" if end is None else spell(end) for end in (prohibition.parent, prohibition.child))
+    return f"forbid {link}" + (f" because {quote(prohibition.reason)}" if prohibition.reason else "")
+
+
 def spell_query(network: Network, query: Query) -> str:
     def term(node: str, state: int | None) -> str:
         return spell(node) if state is None else f"{spell(node)} = {spell(network[node].states[state])}"
@@ -37,6 +46,26 @@ def spell_query(network: Network, query: Query) -> str:
         return ", ".join(f"do({term(*each)})" if each.node in query.intervened else term(*each) for each in listed)
 
     return f"P({terms(query.targets)}{' | ' if query.evidence else ''}{terms(query.evidence)})"
+
+
+def spell_acceptance(network: Network, acceptance: Acceptance) -> str:
+    joint = ", " if "nodes" in AUDIT_RULES[acceptance.rule].subjects else " -> "
+    subject = joint.join(map(spell, acceptance.nodes if acceptance.group is None else [acceptance.group]))
+    if acceptance.query:
+        subject = spell_query(network, acceptance.query)
+    elif acceptance.below is not None:
+        subject = f"below {numeral(acceptance.below)}"
+    elif acceptance.row is not None:
+        cells = zip(network[acceptance.nodes[0]].parents, acceptance.row, strict=True)
+        row = ", ".join("*" if state == ANY else spell(network[parent].states[state]) for parent, state in cells)
+        subject += f"({row or 'else'})"
+    return spell_accept(acceptance.rule, subject, acceptance.source, acceptance.reason)
+
+
+def spell_accept(rule: str, subject: str, source: str | None, reason: str) -> str:
+    # Without a subject, `in because` would be read as a node called `in`.
+    scope = source and f"in {quote(source) if source in ('in', 'because') else spell(source)}"
+    return " ".join(filter(None, ["accept", rule, subject, scope, "because", quote(reason)]))
 
 
 def spell_row(network: Network, node: Node, row: int) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 
+from bnlang.model.constraints import Constraints, Prohibition, Tier
 from bnlang.model.declarations import Acceptance, Assertion, DataSource, Link, Opinion, Proposal
 from bnlang.model.query import QuerySet
 from bnlang.model.tables import Distribution
@@ -59,6 +60,8 @@ class Network:
     proposals: tuple[Proposal, ...] = ()
     sources: tuple[DataSource | Opinion, ...] = ()
     acceptances: tuple[Acceptance, ...] = ()
+    tiers: tuple[Tier, ...] = ()
+    prohibitions: tuple[Prohibition, ...] = ()
 
     def __getitem__(self, name: str) -> Node:
         return self.nodes[name]
@@ -68,6 +71,14 @@ class Network:
 
     def shape(self, names: Iterable[str]) -> tuple[int, ...]:
         return tuple(len(self.nodes[name].states) for name in names)
+
+    def allows(self, parent: str, child: str) -> bool:
+        """Whether `tiers` and `forbid` leave room for the link. It may still close a cycle."""
+        return not (self.tiers or self.prohibitions) or self.constraints.forbidding(parent, child) is None
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return Constraints(self.tiers, self.prohibitions, self.groups)
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

@@ -9,7 +9,7 @@ class Place(NamedTuple):
     network                        node, table, parents: node     parent: node, the parent's name
     row: node, row                 number: node, row, state       group: group
     query: query set, index        source, path: source           column: source, node
-    assertion, proposal, acceptance: "", index
+    assertion, proposal, acceptance, tier, prohibition: "", index
     """
 
     kind: Literal[
@@ -28,6 +28,8 @@ class Place(NamedTuple):
         "assertion",
         "proposal",
         "acceptance",
+        "tier",
+        "prohibition",
     ]
     name: str = ""
     item: str | int | None = None

@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 Needs = Literal["net", "queries", "source"]  # a rule's module is loaded only where there is this to check
-Subject = Literal["link", "node", "row", "group", "query"]
+# `nodes` is a list of two or more, `size` is `below NUMBER`, and `nothing` covers all of the rule's findings.
+Subject = Literal["link", "node", "row", "group", "query", "nodes", "size", "nothing"]
 
 
 class Entry(NamedTuple):

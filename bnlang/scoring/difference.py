@@ -13,7 +13,7 @@ import numpy as np
 from bnlang.inference import TooWideError
 from bnlang.model import ANY, DataSource, Floats, Ints, Network, Node, Query, Term
 from bnlang.model.design_lines import spell_design
-from bnlang.model.names import quote, spell, spell_link, spell_query, spell_row
+from bnlang.model.names import quote, spell, spell_acceptance, spell_link, spell_prohibition, spell_query, spell_row
 from bnlang.model.tables import configurations, fits_table
 from bnlang.scoring.estimate import estimate
 from bnlang.scoring.expansion import declared, weights_of
@@ -198,23 +198,22 @@ def _declarations(network: Network) -> Iterator[str]:
         yield f"{keyword} {spell(source.name)} from {quote(source.path)}"
         yield from (f"{option} in {spell(source.name)}" for option in options)
     for proposal in network.proposals:
+        if proposal.alpha is not None:
+            yield f"propose {quote(proposal.name)} {{ alpha {proposal.alpha:g} }}"
         for verb, links in ("add", proposal.added), ("remove", proposal.removed):
             yield from (f"propose {quote(proposal.name)} {{ {verb} {spell_link(*link)} }}" for link in links)
     for name, members in network.groups.items():
         yield f"group {spell(name)} {{ {', '.join(sorted(map(spell, members)))} }}"
+    if network.tiers:
+        yield f"tiers {{ {'; '.join(', '.join(sorted(map(spell, tier))) or '*' for tier in network.tiers)} }}"
+    yield from map(spell_prohibition, network.prohibitions)
     for block in network.query_sets:
         for query, weight in zip(block.queries, block.weights, strict=True):
             yield f"queries {spell(block.name)} {{ {weight:g}: {spell_query(network, query)} }}"
     for claim in network.assertions:
         right = spell_query(network, claim.right) if isinstance(claim.right, Query) else f"{claim.right:g}"
         yield f"assert {spell_query(network, claim.left)} {claim.operator} {right}"
-    for each in network.acceptances:
-        subject = spell_query(network, each.query) if each.query else each.group or " -> ".join(map(spell, each.nodes))
-        if each.row is not None:
-            parents = zip(network[each.nodes[0]].parents, each.row, strict=True)
-            subject += f"({', '.join('*' if at == ANY else spell(network[name].states[at]) for name, at in parents)})"
-        scope = f" in {spell(each.source)}" if each.source else ""
-        yield f"accept {each.rule} {subject}{scope} because {quote(each.reason)}"
+    yield from (spell_acceptance(network, each) for each in network.acceptances)
 
 
 def _options(source: DataSource) -> Iterator[str]:

@@ -8,6 +8,7 @@ from bnlang.syntax.tree import Syntax, Tree
 
 Role = Literal["node", "state", "group", "source"]
 _DECLARES: dict[str, Role] = {"node": "node", "group": "group", "data": "source", "opinion": "source"}
+_TAKE_GROUPS = ("column", "ignore", "missing", "accept", "tier", "forbid")
 
 
 class Occurrence(NamedTuple):
@@ -27,7 +28,7 @@ def occurrences(tree: Tree, span: Span | None = None) -> Iterator[Occurrence]:
         references = syntax.texts("reference")
         for child in syntax.within(span):
             if child.kind == "reference":
-                is_group = syntax.kind in ("column", "ignore", "missing", "accept") and child.text in groups
+                is_group = syntax.kind in _TAKE_GROUPS and child.text in groups
                 yield Occurrence(child.span, "group" if is_group else "node", child.text)
             elif child.kind == "source":
                 yield Occurrence(child.span, "source", child.text)

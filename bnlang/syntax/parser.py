@@ -17,8 +17,9 @@ from bnlang.syntax.tree import Branch, Syntax, Tree
 from bnlang.syntax.words import DECLARATIONS
 
 # Braces are not counted, since one may be missing. No line inside a block can start with one of these keywords
-# and a name, except the end of an `ignore` list. A `node` or `data` with punctuation after it is a name itself.
-_DECLARATION = re.compile(rf'\n[ \t]*+(?:{"|".join(DECLARATIONS)})(?: *+[{{"]| ++(?!where )\w)')
+# and a name, except the end of an `ignore` or `accept` list. A `node` or `data` with punctuation after it is a name.
+_LIST_END = r'where |(?:in [^\n{]+? )?because *+"'
+_DECLARATION = re.compile(rf'\n[ \t]*+(?:{"|".join(DECLARATIONS)})(?: *+[{{"*]| ++(?!{_LIST_END})\w)')
 _DOC = re.compile(r"^[^\S\n]*+##(?!#) ?(.*)", re.MULTILINE)
 
 

@@ -8,7 +8,19 @@ STRING = r'"(?:[^"\n]|"")*+"?'
 COMMENT = r"#[^\n]*+"
 TOKEN = re.compile(rf'{STRING}|{COMMENT}|->|[<>]=|(?:[^\s"#,:{{}}()|=<>*-]|-(?!>))++|\S')
 
-DECLARATIONS = ("network", "node", "data", "opinion", "group", "queries", "assert", "propose", "accept")
+DECLARATIONS = (
+    "network",
+    "node",
+    "data",
+    "opinion",
+    "group",
+    "tiers",
+    "forbid",
+    "queries",
+    "assert",
+    "propose",
+    "accept",
+)
 
 
 def unquote(word: str) -> str:

@@ -39,6 +39,15 @@ def test_a_set_of_links_adds_up_over_parents_and_children(tmp_path):
     assert evidence["verdict"] == "speaks against"
 
 
+def test_a_proposal_takes_its_own_alpha_or_else_the_nets(tmp_path):
+    draws, change, lax = (draw(seed=seed) for seed in range(50)), "add Shift -> Noise", "alpha 0.3"
+    columns = next(each for each in draws if 0.1 < stats.chi2.sf(*g_test(each, "Noise", ["Shift"], ["Wear"])) < 0.2)
+    assert proposed(tmp_path, f"{lax}\n{change}", columns)["verdict"] == "supports"
+    for own, verdict in ("", "supports"), ("alpha 0.05", "speaks against"):
+        text = f'network {{ {lax} }}\n{MILL}propose "p" {{\n{own}\n{change}\n}}'
+        assert of_rule(check(tmp_path, text, columns), "proposal")[0].evidence["verdict"] == verdict
+
+
 def test_the_noncentrality_is_the_mean_excess_of_g(tmp_path):
     runs = [proposed(tmp_path, "remove Shift -> Dust", draw(cases=2000, seed=seed))["removed"] for seed in range(30)]
     excess = np.mean([each["g"] - each["df"] for each in runs])

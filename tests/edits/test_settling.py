@@ -76,12 +76,12 @@ FAULTS = {
     "missing link": (
         {"  parents Leak\n": "", "yes: 0.9,  0.1\n    no:  0.01, 0.99": "0.28, 0.72"},
         "missing-link",
-        {"add-link", "accept"},
+        {"add-link", "forbid-link", "accept"},
     ),
     "missing cause": (
         {"Seal, Load\n  noisy": "Seal\n  noisy", "Load = high: 0.4  #": "#", "leak:        0.05": "leak: 0.164"},
         "missing-link",
-        {"add-link", "accept"},
+        {"add-link", "forbid-link", "accept"},
     ),
     "superfluous link": (
         {"table { 0.3, 0.7 }": "parents Heat\n  table {\n    high: 0.6, 0.4\n    low: 0.1, 0.9\n  }"},
@@ -155,7 +155,9 @@ def test_every_fix_compiles_and_clears_its_finding(net, fault):
         after = workspace.analyse(net, apply(text, fix.edits))
         assert not after.compilation.errors
         assert comments(after.compilation.text) == comments(text)
-        if fix.kind != "blend-row":
+        if fix.kind == "forbid-link":  # the dependence stays, and may show as another link
+            assert not after.network.allows(*diagnostic.nodes)
+        elif fix.kind != "blend-row":
             assert rule not in [each.rule for each in after.diagnostics], fix.title
             assert not serious(after) or fix.title.endswith("as missing in Alarm"), fix.title
 

@@ -27,7 +27,7 @@ COLUMNS = 'first|the "second"'
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("no$", "network|node|data|opinion|group|queries|assert|propose|accept"),
+        ("no$", "network|node|data|opinion|group|tiers|forbid|queries|assert|propose|accept"),
         ("node $", ""),
         ("# no$", ""),
         ("network {\n  $\n}", "alpha|tolerance|ess"),

@@ -67,11 +67,14 @@ def test_each_quick_fix_for_a_dispute_clears_it(net):
             net.apply(action["edit"])
             titles.add(verb := action["title"].split()[0])
             left = {"disputed-table", "missing-link", "superfluous-link"} - {diagnostic["code"]}
-            assert disputes(net) - ({"disputed-table"} - left if verb == "Blend" else set()) == left
+            # A forbidden link leaves its dependence, which may show as another link.
+            may_stay = {"Blend": {"disputed-table"}, "Forbid": {"missing-link"}}.get(verb, set())
+            assert disputes(net) - (may_stay - left) == left
+            assert ("\nforbid " in net.text) == (verb == "Forbid")
             assert "# a guess" in net.text
             assert has_one_line_ending(net.text)
             net.edit(original)
-    assert titles == {"Take", "Blend", "Add", "Remove", "Accept"}
+    assert titles == {"Take", "Blend", "Add", "Forbid", "Remove", "Accept"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ the shorter description. Where that graph has a cycle, as when a link is reverse
       remove Age -> Cancer
     }
 
+The tests are at the block's own `alpha`, or else at the net's.
+
 This is information only. Make the change if it convinces you, and delete the block when you are done with it.
 """
 
@@ -24,7 +26,7 @@ from bnlang.audit.rules import Rule
 from bnlang.audit.working import WorkingCopy
 from bnlang.model import Link, Place, Proposal
 from bnlang.model.names import spell_link
-from bnlang.stats.thresholds import AUXILIARY_LEVEL, DECISIVE, SUPPORT
+from bnlang.stats.thresholds import DECISIVE
 from bnlang.wording import listed
 
 NAME = "proposal"
@@ -33,6 +35,7 @@ NAME = "proposal"
 class Evidence(TypedDict, total=False):
     verdict: str
     mdl: float
+    alpha: float
     added: dict[str, float]
     removed: dict[str, float]
 
@@ -76,25 +79,30 @@ def _judge(copy: WorkingCopy, proposal: Proposal) -> tuple[str, tuple[str, ...],
     if _has_cycle(union):
         verdict = "cannot decide on" if abs(mdl) < DECISIVE else "supports" if mdl > 0 else "speaks against"
         return verdict, ("the two graphs are not nested, so there is no test beside the MDL difference",), {"mdl": mdl}
-    votes = {_vote(side, test) for side, test in tests.items()}
+    alpha = proposal.alpha or network.alpha
+    votes = {_vote(side, test, alpha) for side, test in tests.items()}
     if True in votes:
         verdict = "supports" if len(votes) == 1 else "supports only part of"
     else:
         verdict = "speaks against" if False in votes else "cannot decide on"
     notes = tuple(
         f"{listed(spell_link(*link) for link in sides[side])}, to be {side}, "
-        f"{'shows' if test.log_p <= SUPPORT else 'does not show'} in the data: {test.figures}; "
+        f"{'shows' if test.log_p <= math.log(alpha) else 'does not show'} in the data: {test.figures}; "
         f"non-central tail {wording.p_value(math.log(max(test.noncentral_p, 1e-300)))}"
         for side, test in tests.items()
     )
-    return verdict, notes, cast(Evidence, {"mdl": mdl, **{side: test.as_json() for side, test in tests.items()}})
+    return (
+        verdict,
+        notes,
+        cast(Evidence, {"mdl": mdl, "alpha": alpha, **{side: test.as_json() for side, test in tests.items()}}),
+    )
 
 
-def _vote(side: str, test: Comparison) -> bool | None:
+def _vote(side: str, test: Comparison, alpha: float) -> bool | None:
     """Whether the cases are for this half of a proposal. A link that was too weak to see is not thereby absent."""
-    if test.log_p <= SUPPORT:
+    if test.log_p <= math.log(alpha):
         return side == "added"
-    is_absent = test.mdl <= -DECISIVE if side == "added" else test.noncentral_p <= AUXILIARY_LEVEL
+    is_absent = test.mdl <= -DECISIVE if side == "added" else test.noncentral_p <= alpha
     return side == "removed" if is_absent else None
 
 

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -7,17 +8,19 @@ from typer import Option
 from bnlang.cli.asking import Data, Format, Net, Output
 from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
 from bnlang.errors import BnlangError
-from bnlang.wording import number, plain
+from bnlang.wording import listed, number, plain, plural
 
 if TYPE_CHECKING:
     from bnlang.model import Network
     from bnlang.scoring.likelihood import Fit
     from bnlang.scoring.query_error import QueryError
+    from bnlang.sources.source import Source
 
 
 def command(
     net: Net,
     data: Data = None,
+    against: Annotated[Path | None, Option(metavar="NET", help="A second net, in place of the net's sources.")] = None,
     top: Annotated[int, Option(min=1, metavar="N", help="How many nodes, cases and queries to list.")] = 10,
     limit: Annotated[int, Option(min=2, metavar="N", help="Sample a block that expands to more queries.")] = 1000,
     seed: Annotated[int, Option(min=0, metavar="N", help="For sampling queries.")] = 0,
@@ -28,26 +31,36 @@ def command(
     Examples:
         bnlang score clinic.bn
         bnlang score alarm.bif --data cases.csv --format json
+        bnlang score revised.bn --against truth.bif
     """
     with interruptible(), progress_bar() as progress:
+        from bnlang import formats
         from bnlang.analysis import load
         from bnlang.scoring.likelihood import fit
         from bnlang.scoring.query_error import query_error
         from bnlang.sources.cases import CaseSource
+        from bnlang.sources.opinion.source import OpinionSource
         from bnlang.sources.provenance import OVERLAPS, overlap
 
-        network, sources = load(net, data, progress)
+        if against and data:
+            raise BnlangError("give --data or --against, not both")
+        sources: list[Source]
+        if against:
+            network, sources = formats.read(net), [OpinionSource(against.name, formats.read(against))]
+        else:
+            network, sources = load(net, data, progress)
         scores: list[dict[str, Any]] = []
         for source in sources:
             score: dict[str, Any] = {"source": source.name}
             if isinstance(source, CaseSource):
                 score |= _describe_fit(network, fit(network, source.cases, top, progress))
                 score["overlap"] = overlap(network, source, network.nodes)
+            else:
+                score |= _describe_divergence(network, source)
             errors = [query_error(network, block, source, limit, seed) for block in network.query_sets]
-            if errors or len(score) > 1:
-                scores.append(score | {"queries": [_describe_error(network, error) for error in errors]})
+            scores.append(score | {"queries": [_describe_error(network, error) for error in errors]})
     if not scores:
-        raise BnlangError("there is nothing to score against: give --data, or declare data, or an opinion and queries")
+        raise BnlangError("there is nothing to score against: give --data or --against, or declare data or an opinion")
     if format == Format.json:
         print_json({"scores": scores})
         return
@@ -57,6 +70,8 @@ def command(
             if remark := OVERLAPS.get(score["overlap"]):
                 print(remark)
             _print_fit(score, top)
+        else:
+            _print_divergence(score)
         for block in score["queries"]:
             _print_error(block, top, "cases" in score)
 
@@ -67,6 +82,40 @@ def _describe_fit(network: "Network", fit: "Fit") -> dict[str, Any]:
         for case in fit.surprises
     ]
     return vars(fit) | {"nodes": list(map(vars, fit.nodes)), "surprises": surprises}
+
+
+def _describe_divergence(network: "Network", source: "Source") -> dict[str, Any]:
+    from bnlang.inference import TooWideError
+    from bnlang.scoring.divergence import kl_divergence
+
+    view = source.view(network)
+    described: dict[str, Any] = {
+        "shared": len(view.shared),
+        "left_out": [name for name in network.nodes if name not in view.shared],
+    }
+    for key, pair in (("kl", (view.network, network)), ("reverse_kl", (network, view.network))):
+        try:
+            described[key] = kl_divergence(*pair, view.shared) if view.shared else None
+        except TooWideError:
+            described[key] = None
+        described[f"{key}_is_infinite"] = described[key] == math.inf  # JSON has no infinity
+    return described
+
+
+def _print_divergence(score: dict[str, Any]) -> None:
+    def said(value: float | None, lacking: str) -> str:
+        if value == math.inf:
+            return f"infinite, since {lacking} rules out cases that the other allows"
+        return "too wide to work out exactly" if value is None else f"{value:.4g} nats a case"
+
+    if not score["shared"]:
+        print("The two nets share no node with the same states.")
+        return
+    print(f"KL divergence from it to the net: {said(score['kl'], 'the net')}")
+    print(f"KL divergence from the net to it: {said(score['reverse_kl'], 'it')}")
+    if left_out := score["left_out"]:
+        over = plural(score["shared"], "shared node")
+        print(plain(f"These are over {over}. It lacks {listed(left_out)}, or has other states there."))
 
 
 def _describe_error(network: "Network", error: "QueryError") -> dict[str, Any]:
