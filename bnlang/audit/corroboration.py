@@ -88,7 +88,8 @@ def _link_ratio(network: Network, finding: Finding, other: Source) -> float:
 
 def _query_side(network: Network, finding: Finding, other: Source) -> Side:
     evidence = disputed_query.RULE.evidence(finding)
-    query = Query(*(tuple(Term(*term) for term in side.items()) for side in (evidence["targets"], evidence["given"])))
+    targets, given = (tuple(map(Term._make, side.items())) for side in (evidence["targets"], evidence["given"]))
+    query = Query(targets, given, tuple(evidence["intervened"]))
     heard = witness(network, other)
     if not (heard.records(query) and (said := compare(network, query, heard, network.alpha))):
         return "undecided"

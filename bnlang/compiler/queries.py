@@ -27,9 +27,6 @@ def read_query(query: Syntax, scope: Scope) -> Query | None:
     failures = scope.report.failures
     sides = [_terms(side) for side in query.all("targets", "evidence")]
     scope.report.distinct(term["reference"] for side in sides for term in side)
-    for each in query.walk():
-        if each.kind == "intervention":
-            scope.report.error("syntax", each, "interventions are not answered")
     targets, *given = [tuple(_read_term(term, scope) for term in side) for side in sides]
     intervened = [
         term["reference"].text for each in query.walk() if each.kind == "intervention" for term in _terms(each)

@@ -50,7 +50,9 @@ def answer_blocks(analysis: Analysis) -> list[Block]:
             grouped: dict[tuple[Term, ...], Panel] = {}
             for query in sorted(shown, key=lambda query: (query.evidence, query.targets)):
                 if bars := _bars(network, query, witnesses, set(flagged), len(shares)):
-                    panel = grouped.setdefault(query.evidence, Panel(when(network, query.evidence), []))
+                    panel = grouped.setdefault(
+                        query.evidence, Panel(when(network, query.evidence, query.intervened), [])
+                    )
                     panel.outcomes.append((holds(network, query.targets), bars))
                 else:
                     left_out += 1

@@ -150,7 +150,8 @@ def answer(
     if soft:
         if both := soft.keys() & {term.node for term in query.evidence}:
             raise BnlangError(f"`{min(both)}` has both a state and soft evidence")
-        engine_of(network).posterior([query.targets[0].node], {**given, **soft})  # names what is wrong with it
+        engine = engine_of(network).intervening(query.intervened)
+        engine.posterior([query.targets[0].node], {**given, **soft})  # names what is wrong with it
     queries = list(expand(network, query, MAX_ANSWERS).shares)
     heard = tuple(Term(_reading(node), 0) for node in soft or ())
     network = _with_readings(network, soft or {})
@@ -159,7 +160,7 @@ def answer(
     for each in witnesses:
         each.prepare(queries)
     for concrete in queries:
-        asked = Query(concrete.targets, concrete.evidence + heard)
+        asked = Query(concrete.targets, concrete.evidence + heard, query.intervened)
         if stated := estimate(network, asked):
             said = {each.name: compare(network, asked, each, network.alpha / len(queries)) for each in witnesses}
             by_source = {name: reply for name, reply in said.items() if reply}
