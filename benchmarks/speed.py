@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import checking, editing, queries
+from benchmarks import checking, editing, prediction, queries
 from bnlang import check, formats
 from bnlang.model import DataSource
 
@@ -107,6 +107,21 @@ class Benchmarks:
             for timing in medians(queries.sampling, self.net(name), self.rscript):
                 row(*timing, "faster peer")
 
+    def prediction(self):
+        output = self.scratch / "predicted.csv"
+        for name, target in (("alarm", "HYPOVOLEMIA"), ("insurance", "Accident")):
+            net, data = self.net(name), self.scratch / f"{name}-to-predict.csv"
+            for cases in (10**7, 10**6) if name == "alarm" else (10**6,):
+                checking.bnlang("sample", net, "-n", cases, "-o", data, "--force")
+                seconds, megabytes = min(prediction.ours(net, data, target, output) for _ in range(3))
+                row(f"predict {name}, {cases:,} cases", seconds, against=f"{megabytes:,.0f} MB")
+            expected = prediction.answers(output, target)
+            for peer, other in (
+                ("pyAgrum", prediction.with_pyagrum(net, data, target, cases, expected)),
+                ("bnlearn", prediction.with_bnlearn(net, data, target, cases, self.rscript)),
+            ):
+                row(f"predict {name}, {cases:,} cases", seconds, other, peer)
+
     def commands(self):
         """Small and large, with nothing to compare against."""
         large = self.files("hepar2", 10**5)
@@ -119,6 +134,7 @@ class Benchmarks:
                 ["sensitivity", *asked],
                 ["advise", *asked],
                 ["score"],
+                ["validate", *(["--target", "Cirrhosis"] if query else [])],
                 ["links"],
                 ["fmt", "--check"],
                 ["diff", path],
@@ -166,7 +182,8 @@ class Benchmarks:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", default="audit,damage,editing,requests,inference,sampling,commands,gaps,scale,memory")
+    parts = "audit,damage,editing,requests,inference,sampling,prediction,commands,gaps,scale,memory"
+    parser.add_argument("--only", default=parts)
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="one that has bnlearn and data.table")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs, so that the next run need not make them")
     options = parser.parse_args()

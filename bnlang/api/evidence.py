@@ -1,6 +1,6 @@
 """From the names and numbers that a caller gives to nodes and states."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,20 @@ def find_node(network: Network, name: str) -> Node:
         close = nearest(name, network.nodes)
         raise BnlangError(f"there is no node {spell(name)}" + (f": did you mean {spell(close)}?" if close else ""))
     return network.nodes[name]
+
+
+def find_nodes(network: Network, names: str | Sequence[str]) -> list[str]:
+    """One name or several, each once."""
+    listed: Any = names if isinstance(names, list | tuple) else [names]
+    return list(dict.fromkeys(find_node(network, name).name for name in listed))
+
+
+def read_states(network: Network, evidence: Mapping[str, Any] | None) -> dict[str, int]:
+    """Evidence that may not be soft."""
+    found = read_evidence(network, evidence)
+    if soft := [name for name, value in found.items() if not isinstance(value, int)]:
+        raise BnlangError(f"{spell(soft[0])} needs one state here, and not likelihoods")
+    return {name: int(state) for name, state in found.items()}
 
 
 def read_evidence(network: Network, evidence: Mapping[str, Any] | None) -> dict[str, int | Floats]:

@@ -2,22 +2,28 @@
 
 import math
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from bnlang import formats
-from bnlang.api.evidence import find_node, likelihoods, read_evidence
+from bnlang.api.evidence import find_node, likelihoods, read_evidence, read_states
 from bnlang.errors import BnlangError
 from bnlang.inference import Engine
 from bnlang.model import Floats, Network, Node
+from bnlang.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from bnlang.api.prediction import Predicted
     from bnlang.scoring.answers import Answer
+    from bnlang.scoring.information import Observation
+    from bnlang.scoring.validation import Validation
     from bnlang.sources.source import Source
 
 Evidence = Mapping[str, Any] | None
@@ -54,6 +60,10 @@ class Net:
         """By name, in the order of declaration. Each has `.states`, `.parents`, `.cuts`, `.descending` and `.doc`."""
         return MappingProxyType(self.network.nodes)
 
+    @property
+    def _file(self) -> Path:
+        return self.path or Path("net")
+
     @cached_property
     def _engine(self) -> Engine:
         return Engine(self.network)
@@ -88,6 +98,75 @@ class Net:
         cases, columns = frame_codes(self.network, frame, node.name)
         return self._engine.posteriors(node.name, columns)[:cases]
 
+    def predict(self, cases: object, target: str | Sequence[str] = ()) -> Any:
+        """The cases, a path or a frame, with each target's probabilities and likeliest state added to them.
+
+        Without a target, their empty cells are filled in. A pandas frame gives one, and all else an Arrow table.
+        Cases that have no answer are marked in a column of notes, with one warning.
+        """
+        from bnlang.api.prediction import Prediction
+
+        prediction = Prediction(self.network, self._file.parent, cases, target)
+        frame, tally = prediction.frame(), prediction.tally
+        if tally.unknown or tally.impossible or tally.notes:
+            warnings.warn("\n".join([str(tally), *tally.notes]), stacklevel=2)
+        return frame
+
+    def write_predictions(
+        self,
+        cases: object,
+        path: str | os.PathLike[str],
+        target: str | Sequence[str] = (),
+        *,
+        force: bool = False,
+        progress: Progress = silent,
+    ) -> "Predicted":
+        """Like `predict`, streamed to a .csv, .csv.gz or .parquet file. Returns the counts of the cases."""
+        from bnlang.api.prediction import Prediction
+        from bnlang.files import protect
+
+        protect(Path(path), force)
+        prediction = Prediction(self.network, self._file.parent, cases, target, progress)
+        prediction.write(Path(path))
+        return prediction.tally
+
+    def validate(
+        self,
+        target: str | Sequence[str] = (),
+        data: object = None,
+        *,
+        given: str | Sequence[str] | None = None,
+        progress: Progress = silent,
+    ) -> "list[Validation]":
+        """How well the net predicts each target, or those of its queries, in each data source that records it.
+
+        `data` is as in `bnlang.check`. The evidence is the nodes `given`, or else every other column.
+        """
+        from bnlang.analysis import open_sources
+        from bnlang.api.validation import validate_all
+
+        is_open = self.sources and data is None
+        sources = self.sources if is_open else open_sources(self.network, self._file, data, progress)[1]
+        return validate_all(self.network, sources, target, given, progress)
+
+    def observe_next(
+        self, target: str, evidence: Evidence = None, *, costs: Mapping[str, float] | None = None
+    ) -> "list[Observation]":
+        """The unobserved nodes, by the information in bits that each would give about the target.
+
+        With `costs`, only the nodes that have one, by their bits for each unit of it.
+        """
+        from bnlang.scoring.information import rank_observations
+
+        known = read_evidence(self.network, evidence)
+        if isinstance(known.get(find_node(self.network, target).name), int):
+            raise BnlangError(f"`{target}` is in the evidence, so there is nothing to learn about it")
+        for name, cost in (costs or {}).items():
+            find_node(self.network, name)
+            if not (isinstance(cost, Real) and 0 < float(cost) < math.inf):
+                raise BnlangError(f"the cost of `{name}` must be a number above 0, and not {cost!r}")
+        return rank_observations(self._engine, target, known, costs)
+
     def marginals(self) -> dict[str, dict[str, float]]:
         """Every node's distribution without evidence."""
         found = self._engine.marginals()
@@ -120,16 +199,20 @@ class Net:
         """The net with its sources read, so that answers have `.by_source`. `data` is as in `bnlang.check`."""
         from bnlang.analysis import open_sources
 
-        _, sources = open_sources(self.network, self.path or Path("net"), data)
+        _, sources = open_sources(self.network, self._file, data)
         given = Path(data).absolute() if isinstance(data, str | os.PathLike) else data
         return replace(self, sources=tuple(sources), data=given)
 
-    def sample(self, cases: int, seed: int | None = 0) -> Any:
-        """An Arrow table of cases drawn from the net; `.to_pandas()` converts it. A seed of None is a fresh one."""
+    def sample(self, cases: int, seed: int | None = 0, *, evidence: Evidence = None, do: Evidence = None) -> Any:
+        """An Arrow table of cases drawn from the net; `.to_pandas()` converts it. A seed of None is a fresh one.
+
+        Every case has the states of the `evidence`, as observed, and those of `do`, as set by an intervention.
+        """
         from bnlang.api.samples import as_table
         from bnlang.inference import sample
 
-        return as_table(self.network, sample(self.network, cases, seed))
+        observed, forced = read_states(self.network, evidence), read_states(self.network, do)
+        return as_table(self.network, sample(self.network, cases, seed, observed, forced))
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> list[str]:
         """Write the format that the extension names, and return a note on each thing that it cannot hold.

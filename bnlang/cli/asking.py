@@ -41,6 +41,17 @@ def read_queries(network: "Network", texts: list[str] | None) -> list["Query"]:
     return [query for block in network.query_sets for query in block.queries]
 
 
+def read_states(network: "Network", texts: list[str] | None) -> dict[str, int]:
+    """Those of an option such as `--given 'XRay = abnormal, Age = 72'`."""
+    if not texts:
+        return {}
+    query = read_queries(network, [f"P({', '.join(texts)})"])[0]
+    states = {node: state for node, state in query.targets if state is not None}
+    if len(states) < len(query.nodes):
+        raise BnlangError("each node needs a state, as in 'X = x, Y = y'")
+    return states
+
+
 def answer_each(
     network: "Network", queries: list["Query"], answer: Callable[["Query"], list["Answer"]], is_declared: bool
 ) -> tuple[list["Answer"], list[dict[str, str]]]:

@@ -30,8 +30,11 @@ class Frame(TextTable):
         self.header = tuple(str(name) for name, _ in pairs)
         self.columns = [column for _, column in pairs]
 
+    def array(self, index: int) -> Any:
+        return _array(self.columns[index], self.header[index])
+
     def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
-        arrays = {index: _array(self.columns[index], self.header[index]) for index in columns}
+        arrays = {index: self.array(index) for index in columns}
         rows, *others = {len(array) for array in arrays.values()}
         if others:
             raise BnlangError("the columns differ in length")

@@ -1,21 +1,27 @@
-"""Seeded forward sampling."""
+"""Seeded sampling: forward, but for the nodes that lead to evidence, which are drawn from their exact posteriors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from bnlang.errors import BnlangError
+from bnlang.inference.engine import Engine
 from bnlang.model import ANY, Floats, Ints, Network, Node, NoisyMax
+from bnlang.model.interventions import mutilated
+from bnlang.model.names import spell
 
 BATCH_CASES = 2**15  # changing it changes the cases that a seed gives
 FEW_STATES = 16  # up to which a pass for each state beats a binary search
 
+States = Mapping[str, int] | None
 Draw = Callable[[list[Ints], int, np.random.Generator], Ints]
 
 
-def sample(network: Network, cases: int, seed: int | None) -> dict[str, Ints]:
+def sample(
+    network: Network, cases: int, seed: int | None, evidence: States = None, do: States = None
+) -> dict[str, Ints]:
     """A column of state indices for each node."""
-    batches = sample_batches(network, cases, seed)
+    batches = sample_batches(network, cases, seed, evidence, do)
     columns: dict[str, Ints] = {
         name: np.empty(cases, _code_type(len(node.states))) for name, node in network.nodes.items()
     }
@@ -25,17 +31,31 @@ def sample(network: Network, cases: int, seed: int | None) -> dict[str, Ints]:
     return columns
 
 
-def sample_batches(network: Network, cases: int, seed: int | None) -> Iterator[dict[str, Ints]]:
+def sample_batches(
+    network: Network, cases: int, seed: int | None, evidence: States = None, do: States = None
+) -> Iterator[dict[str, Ints]]:
     """The same cases as `sample`, a batch at a time."""
     if cases < 0 or (seed is not None and seed < 0):
         raise BnlangError("neither the number of cases nor the seed can be negative")
-    draws = {name: _sampler(network[name]) for name in network.order}
+    evidence, do = evidence or {}, do or {}
+    if both := evidence.keys() & do.keys():
+        raise BnlangError(f"{spell(min(both))} is both observed and set")
+    network, known = mutilated(network, do), {**evidence, **do}
+    engine, behind = Engine(network) if evidence else None, network.ancestors(evidence)
+    if engine:
+        engine.posterior([next(iter(evidence))], known)  # refuses impossible evidence by name
+    draws = {name: _sampler(network[name]) for name in network.order if name not in known}
     rng = np.random.default_rng(seed)
 
     def batch(size: int) -> dict[str, Ints]:
-        columns: dict[str, Ints] = {}
+        types = {name: _code_type(len(network[name].states)) for name in (*known, *behind)}
+        columns: dict[str, Ints] = {name: np.full(size, state, types[name]) for name, state in known.items()}
         for name, draw in draws.items():
-            columns[name] = draw([columns[parent] for parent in network[name].parents], size, rng)
+            if engine and name in behind:
+                chances = engine.posteriors(name, {each: columns[each] for each in columns if each in behind})
+                columns[name] = _invert(_bounds(chances), np.arange(size), rng.random(size)).astype(types[name])
+            else:
+                columns[name] = draw([columns[parent] for parent in network[name].parents], size, rng)
         return {name: columns[name] for name in network.nodes}
 
     return (batch(min(BATCH_CASES, cases - start)) for start in range(0, cases, BATCH_CASES))

@@ -2,45 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.model import Floats, Network
-from bnlang.scoring.estimate import engine_of
+from bnlang.model import Network
+from bnlang.scoring.validation import forecast
 from bnlang.sources.cases import CaseSource
-from bnlang.stats.tails import wilson_interval
+from bnlang.stats.prediction import Curve
 
-BINS = 10
-FINE_BINS = 1000  # predictions that take only a few values keep a point each
 FEWEST_CASES = 5  # in a bin that is shown
 MOST_STATES = 4
-
-
-class Curve(NamedTuple):
-    """One state. The arrays have an entry for each bin of predictions."""
-
-    state: str
-    said: Floats
-    happened: Floats
-    low: Floats
-    high: Floats
-    cases: Floats
 
 
 @dataclass(frozen=True)
 class Calibration:
     given: list[str]  # the nodes that it was predicted from
-    curves: list[Curve]
+    curves: dict[str, Curve]  # by state
     impossible: int  # the cases left out because the net rules out their other values
 
     @property
-    def furthest(self) -> tuple[Curve, int] | None:
+    def furthest(self) -> tuple[str, Curve, int] | None:
         """The bin whose interval lies furthest from its prediction, unless every interval holds its own."""
-        gaps = [np.maximum(curve.low - curve.said, curve.said - curve.high) for curve in self.curves]
-        worst = int(np.argmax([gap.max() for gap in gaps]))
-        return (self.curves[worst], int(gaps[worst].argmax())) if gaps[worst].max() > 1e-9 else None
+        gaps = {state: np.maximum(each.low - each.said, each.said - each.high) for state, each in self.curves.items()}
+        worst = max(gaps, key=lambda state: gaps[state].max())
+        return (worst, self.curves[worst], int(gaps[worst].argmax())) if gaps[worst].max() > 1e-9 else None
 
 
 def queried_states(network: Network) -> dict[str, list[int]]:
@@ -65,34 +51,12 @@ def predictors(network: Network, source: CaseSource, node: str) -> list[str]:
 
 def calibrate(network: Network, source: CaseSource, node: str, states: Sequence[int]) -> Calibration:
     """Predict the node in each case that records it, as its queries would."""
-    engine, names = engine_of(network), network[node].states
     if not source.covers(node):
         raise BnlangError("no column records it")
-    sums = np.zeros((len(states), 3, FINE_BINS))  # of cases, predictions and outcomes
-    given, impossible = predictors(network, source, node), 0
-    for batch in source.cases.batches():
-        outcomes = batch.columns[node]
-        hidden = {name: batch.columns[name] for name in given} | {node: np.full_like(outcomes, len(names))}
-        is_recorded, is_possible = outcomes < len(names), np.isfinite(engine.log_likelihoods(hidden))
-        impossible += batch.count(is_recorded & ~is_possible)
-        kept = np.flatnonzero(is_recorded & is_possible)
-        if not len(kept):
-            continue
-        chances = engine.posteriors(node, {name: codes[kept] for name, codes in hidden.items()})
-        weights = 1.0 if batch.weights is None else batch.weights[kept]
-        for totals, state in zip(sums, states, strict=True):
-            bins = np.minimum(chances[:, state] * FINE_BINS + 1e-9, FINE_BINS - 1).astype(int)
-            values = np.ones(len(kept)), chances[:, state], outcomes[kept] == state
-            totals += [np.bincount(bins, weights * value, FINE_BINS) for value in values]
-    curves = []
-    for totals, state in zip(sums, states, strict=True):
-        if np.count_nonzero(totals[0]) > BINS:
-            totals = totals.reshape(3, BINS, -1).sum(axis=2)
-        size, said, happened = totals[:, totals[0] >= FEWEST_CASES]
-        if len(size):
-            curves.append(
-                Curve(names[state], said / size, happened / size, *wilson_interval(happened / size, size), size)
-            )
+    given = predictors(network, source, node)
+    forecasts, _, impossible = forecast(network, source, node, given)
+    found = {network[node].states[state]: forecasts.calibration(state, FEWEST_CASES) for state in states}
+    curves = {state: curve for state, curve in found.items() if len(curve.cases)}
     if not curves:
         raise BnlangError("too few cases record it")
     return Calibration(given, curves, impossible)

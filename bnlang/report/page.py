@@ -21,6 +21,7 @@ from bnlang.report.graph import Marks, Picture
 from bnlang.report.queries import answer_blocks
 from bnlang.report.templating import render
 from bnlang.scoring.advice import Advice, advise
+from bnlang.scoring.validation import Validation, validate
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.provenance import OVERLAPS, overlap
 
@@ -102,6 +103,7 @@ def report(analysis: Analysis, progress: Progress = silent) -> str:
             for block in blocks
         ],
         calibrations=_calibrations(analysis, cases, progress),
+        validations=_validations(analysis, cases, progress),
         accepted=[
             illustrated(Item(found, found.place, found.source), found, rank)
             for rank, found in enumerate(audit.accepted)
@@ -143,6 +145,16 @@ def _calibrations(
                 found.append((node, name, error.message, ""))
             else:
                 found.append((node, name, result, plots.calibration(result)))
+    return found
+
+
+def _validations(analysis: Analysis, cases: dict[str, CaseSource], progress: Progress) -> list[Validation]:
+    """Of the queries' targets. Errors leave stand-ins in the net, whose predictions would be nobody's."""
+    found = []
+    for node in () if analysis.compilation.errors else queried_states(analysis.network):
+        for source in cases.values():
+            with suppress(BnlangError):  # not recorded, or too wide
+                found.append(validate(analysis.network, source, node, progress=progress))
     return found
 
 

@@ -132,10 +132,10 @@ def calibration(found: Calibration) -> str:
     axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
     axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle="--")
     handles = []
-    for curve, colour, marker in zip(found.curves, (SOURCE, DISPUTED, INK, "#7c3aed"), "os^D", strict=False):
+    for curve, colour, marker in zip(found.curves.values(), (SOURCE, DISPUTED, INK, "#7c3aed"), "os^D", strict=False):
         axes.vlines(curve.said, curve.low, curve.high, color=colour, linewidth=1)
         handles += axes.plot(curve.said, curve.happened, marker, markersize=3.5, color=colour)
-    labels = [legible(curve.state, 11 if len(handles) > 1 else 24) for curve in found.curves]
+    labels = [legible(state, 11 if len(handles) > 1 else 24) for state in found.curves]
     axes.legend(handles, labels, loc=(0, 1), ncols=2, handlelength=0.6, columnspacing=1, labelspacing=0.2)
     axes.set_xlabel("The net's chance", labelpad=1)
     axes.set_ylabel("How often it happened", labelpad=-2)

@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from bnlang.audit.rules import rule
 from bnlang.report import wording
-from bnlang.wording import percent, plural
+from bnlang.wording import figure, percent, plural
 
 
 def _prose(message: str) -> Markup:
@@ -21,7 +21,7 @@ def _prose(message: str) -> Markup:
 _environment = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_environment.filters |= {"prose": _prose, "percent": percent, "plural": plural}
+_environment.filters |= {"prose": _prose, "figure": figure, "percent": percent, "plural": plural}
 _environment.globals |= {"rule": rule, "holds": wording.holds, "row_condition": wording.row_condition}
 
 

@@ -43,6 +43,9 @@ def command(
         raise BnlangError("--new goes with --blend")
     text = read_bn(net)
     revision = Revision(net, text, data)
+    for found in revision.analysis.diagnostics:
+        if found.rule == "reversed-cuts":
+            print(plain(f"warning: {found.message} ({found.help})"), file=sys.stderr)
     if blend:
         revision.blend(fade, new or ())
     else:

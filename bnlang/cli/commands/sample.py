@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Net
+from bnlang.cli.asking import Net, read_states
 from bnlang.cli.terminal import progress_bar
 from bnlang.errors import BnlangError
 from bnlang.wording import plain, plural
@@ -15,6 +15,12 @@ def command(
     net: Net,
     cases: Annotated[int, Option("--cases", "-n", min=1, metavar="N", help="How many cases to draw.")] = 1000,
     seed: Annotated[int, Option(min=0, metavar="N", help="The same net, number and seed give the same cases.")] = 0,
+    given: Annotated[
+        list[str] | None, Option(metavar="EVIDENCE", help="Draw only cases with these states, such as 'Load = heavy'.")
+    ] = None,
+    do: Annotated[
+        list[str] | None, Option(metavar="STATES", help="Set these states by intervention, whatever their causes.")
+    ] = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="A .csv, .csv.gz or .parquet file; standard output if omitted."),
@@ -25,19 +31,18 @@ def command(
 
     Examples:
         bnlang sample plant.bn -n 20
+        bnlang sample plant.bn --given 'Output = stopped' --do 'Load = heavy'
         bnlang sample plant.npz -n 1000000 --seed 7 -o simulated.parquet
     """
-    import gzip
-
     from bnlang import formats
-    from bnlang.api.samples import csv_blocks, is_formula, write_behind, write_parquet
-    from bnlang.files import protect, replacing
+    from bnlang.api.samples import as_csv, as_table
+    from bnlang.data.writing import check_extension, is_formula, write_csv, write_parquet
+    from bnlang.files import protect
     from bnlang.inference import sample_batches
 
     name = output.name.lower() if output else ".csv"
-    if not name.endswith((".csv", ".csv.gz", ".parquet")):
-        raise BnlangError("cannot write cases with this extension: use .csv, .csv.gz or .parquet", path=output)
     if output:
+        check_extension(output)
         protect(output, force)
     network = formats.read(net)
     if not network.nodes:
@@ -45,9 +50,9 @@ def command(
     texts = (text for node in network.nodes.values() for text in (node.name, *node.states))
     if not name.endswith(".parquet") and (formula := next(filter(is_formula, texts), None)):
         print(f"note: cells such as {formula!r} begin with a tab, so that no spreadsheet runs them", file=sys.stderr)
-    batches = sample_batches(network, cases, seed)
+    batches = sample_batches(network, cases, seed, read_states(network, given), read_states(network, do))
     if output is None:
-        sys.stdout.buffer.writelines(csv_blocks(network, batches, plain if sys.stdout.isatty() else str))
+        sys.stdout.buffer.writelines(as_csv(network, batches, plain if sys.stdout.isatty() else None))
         return
 
     def watched() -> Iterator[dict[str, Any]]:
@@ -57,10 +62,9 @@ def command(
             done += len(next(iter(batch.values())))
             progress("sampling", done / cases)
 
-    with replacing(output) as draft, progress_bar() as progress:
+    with progress_bar() as progress:
         if name.endswith(".parquet"):
-            write_parquet(network, watched(), draft)
+            write_parquet(output, (as_table(network, batch) for batch in watched()))
         else:
-            with gzip.GzipFile(draft, "wb", 1, mtime=0) if name.endswith(".gz") else draft.open("wb") as stream:
-                write_behind(stream.write, csv_blocks(network, watched()))
+            write_csv(output, as_csv(network, watched()))
     print(plain(f"wrote {output}: {plural(cases, 'case')}"))

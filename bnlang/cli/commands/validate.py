@@ -1,0 +1,85 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from bnlang.cli.asking import Data, Format, Net, Output, span
+from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
+from bnlang.wording import figure, listed, plain, plural
+
+if TYPE_CHECKING:
+    from bnlang.scoring.validation import Validation
+
+
+def command(
+    net: Net,
+    target: Annotated[
+        list[str] | None,
+        Option(metavar="NODE", help="A node to predict; by default, the targets of the net's queries."),
+    ] = None,
+    given: Annotated[
+        list[str] | None, Option(metavar="NODE", help="A node to predict from; by default, every other with a column.")
+    ] = None,
+    data: Data = None,
+    format: Output = Format.text,
+) -> None:
+    """Measure how well a net predicts a node in cases that record it, beside the base rate.
+
+    Examples:
+        bnlang validate clinic.bn --target Cancer
+        bnlang validate clinic.bn --target Cancer --given Smoker --given Age --data new.csv --format json
+    """
+    with interruptible(), progress_bar() as progress:
+        from bnlang.api.net import load
+
+        results = load(net).validate(target or (), data, given=given or None, progress=progress)
+    if format == Format.json:
+        print_json({"targets": [result.as_json() for result in results]})
+        return
+    for index, result in enumerate(results):
+        print("\n" * bool(index), end="")
+        _print_measures(result)
+        _print_tables(result)
+
+
+def _print_measures(result: "Validation") -> None:
+    from bnlang.scoring.validation import MEASURES
+    from bnlang.sources.provenance import OVERLAPS
+
+    clusters = f" in {plural(result.clusters, 'cluster')}" if result.clusters else ""
+    print(paint(plain(f"{result.node} in `{result.source}`: {plural(result.cases, 'case')}{clusters}"), bold=True))
+    print(plain(f"Predicted from {listed(result.given) or 'nothing else'}."))
+    if result.overlap in OVERLAPS:
+        print(OVERLAPS[result.overlap])
+    if result.unrecorded:
+        print(f"Left out: {plural(result.unrecorded, 'case')} with no value for it.")
+    if result.impossible:
+        print(f"Left out: {plural(result.impossible, 'case')} whose other values the net rules out.")
+    if result.ruled_out:
+        print(f"In {plural(result.ruled_out, 'case')} the net gave what happened no chance, for a log-loss of 36 each.")
+    rows = [
+        [
+            title,
+            figure(getattr(result, key)),
+            " to ".join(map(figure, interval)),
+            figure(getattr(result.base_rate, key)),
+        ]
+        for key, title in MEASURES.items()
+        if (interval := result.intervals[key])
+    ]
+    print()
+    print_table(["", "net", "95% interval", "base rate"], rows, "<>>>")
+    margin = f" ({span(result.gain_interval)})" if abs(result.gain) > 1e-12 and span(result.gain_interval) else ""
+    print(f"\nBy log-loss the net is {result.verdict} the base rate: it gains {round(result.gain, 12):.3g}{margin}.\n")
+
+
+def _print_tables(result: "Validation") -> None:
+    counts = zip(result.states, result.confusion.tolist(), strict=True)
+    rows = [[state, *(f"{count:,.0f}" for count in row)] for state, row in counts]
+    print_table(["happened \\ predicted", *result.states], rows, "<" + ">" * len(result.states))
+    rows = [
+        [state, figure(said), figure(happened), f"{figure(low)} to {figure(high)}", f"{cases:,.0f}"]
+        for state, curve in result.calibration.items()
+        for said, happened, low, high, cases in zip(*curve, strict=True)
+    ]
+    print()
+    print_table(["state", "the net said", "it happened", "95% interval", "cases"], rows, "<>>>>")
