@@ -15,12 +15,13 @@ WRONG_ROW = (("yes", "yes", 250), ("yes", "no", 250), ("no", "yes", 50), ("no", 
 
 def test_the_example_has_every_part_in_order():
     page = sections(PLANT)
-    assert list(page)[:8] == [
+    assert list(page)[:9] == [
         "verdict",
         "graph",
         "findings",
         "queries",
         "calibration",
+        "validation",
         "accepted",
         "untested",
         "advice",
