@@ -9,7 +9,8 @@ from pathlib import Path
 from bnlang.analysis import Analysis, Workspace
 from bnlang.analysis.messages import messages
 from bnlang.analysis.rendering import full
-from bnlang.audit.finding import DISPUTES, Finding
+from bnlang.audit.finding import Finding
+from bnlang.audit.rules import rule
 from bnlang.cli.blending import blend_all
 from bnlang.cli.terminal import paint, progress_bar, read_answer, say
 from bnlang.compiler.compilation import failure
@@ -17,7 +18,6 @@ from bnlang.diagnostics import FAILING, Diagnostic
 from bnlang.edits import Fix, apply
 from bnlang.edits.fixes import accept
 from bnlang.errors import BnlangError
-from bnlang.sources.cases import CaseSource
 
 _MOST_TRIES = 3  # sources that disagree with each other could pull one table back and forth for ever
 _CHOICES = {"blend-row": "blend", "accept": "accept", "ignore-column": "ignore", "forbid-link": "forbid"}
@@ -65,7 +65,7 @@ class Revision:
     def _disputes(self) -> Iterator[tuple[Diagnostic, Finding]]:
         for diagnostic in self.analysis.diagnostics:
             finding = self.analysis.finding_of(diagnostic)
-            if finding and finding.rule in DISPUTES and diagnostic.severity in FAILING:
+            if finding and rule(finding.rule).role == "dispute" and diagnostic.severity in FAILING:
                 yield diagnostic, finding
 
     def _analyse(self, text: str) -> Analysis:
@@ -85,9 +85,8 @@ class Revision:
 
 
 def take_source(analysis: Analysis, diagnostic: Diagnostic, finding: Finding, fixes: list[Fix]) -> Fix | None:
-    sides = finding.evidence.get("sides", {})
     for source in analysis.sources:
-        if isinstance(source, CaseSource) and sides.get(source.name) == "expert":
+        if source.as_cases() and finding.sides.get(source.name) == "expert":
             say(f"{diagnostic.message}: left for you to decide, since `{source.name}` sides with the net")
             return None
     fix = next((fix for fix in fixes if fix.kind not in ("accept", "blend-row", "forbid-link")), None)

@@ -2,28 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bnlang.diagnostics import Span
-
-FixKind = Literal[
-    "fix-name",
-    "add-rows",
-    "direct-cuts",
-    "remove-line",
-    "map-column",
-    "map-value",
-    "add-link",
-    "remove-link",
-    "forbid-link",
-    "take-row",
-    "blend-row",
-    "swap-labels",
-    "ignore-column",
-    "declare-design",
-    "later-cases",
-    "accept",
-]
 
 
 class TextEdit(NamedTuple):
@@ -34,7 +15,7 @@ class TextEdit(NamedTuple):
 @dataclass(frozen=True)
 class Fix:
     title: str
-    kind: FixKind
+    kind: str
     edits: tuple[TextEdit, ...]
     changes_belief: bool  # such a fix is never applied unasked
 

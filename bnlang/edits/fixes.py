@@ -4,29 +4,30 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from bnlang.audit import rules
 from bnlang.audit.finding import Finding
 from bnlang.compiler import Compilation
 from bnlang.compiler.cycles import cycles
 from bnlang.compiler.judgements import SUBJECTS
 from bnlang.diagnostics import Diagnostic
 from bnlang.edits.bindings import add_missing, add_options, bind, relabel
-from bnlang.edits.edit import Fix, FixKind, TextEdit
-from bnlang.edits.links import relink, without_idle
+from bnlang.edits.edit import Fix, TextEdit
+from bnlang.edits.links import relink
 from bnlang.edits.rows import blend_rows, take_rows
 from bnlang.edits.statements import append, append_declaration, remove
 from bnlang.edits.writer import row_cells
 from bnlang.model import Node, Place, Prohibition
-from bnlang.model.names import quote, spell, spell_accept, spell_prohibition
+from bnlang.model.names import quote, spell, spell_accept, spell_link, spell_prohibition
 from bnlang.sources.source import Source
 from bnlang.syntax.layout import align
 from bnlang.wording import listed
 
-BINDINGS: tuple[FixKind, ...] = ("map-column", "map-value", "swap-labels", "ignore-column")  # edit a `data` block
+BINDINGS: tuple[str, ...] = ("map-column", "map-value", "swap-labels", "ignore-column")  # edit a `data` block
 _MOST_OFFERED = 10  # fixes of one kind for one diagnostic
-_HARMLESS: tuple[FixKind, ...] = ("fix-name", "remove-line", "map-column", "map-value")
-_REMOVABLE = {"repeated-row": "row", "unreachable-row": "row", "stale-proposal": "change", "stale-accept": "accept"}
+_HARMLESS: tuple[str, ...] = ("fix-name", "remove-line", "map-column", "map-value")
+_REMOVABLE = {"repeated-row": "row", "unreachable-row": "row", "stale-proposal": "change"}
 
-_Offer = tuple[str, FixKind, Iterable[TextEdit]]
+_Offer = tuple[str, str, Iterable[TextEdit]]
 
 
 def fixes_for(
@@ -35,7 +36,7 @@ def fixes_for(
     """`source` is the finding's."""
     offers = [*_static(compilation, diagnostic), *_binding(compilation, diagnostic)]
     if finding and compilation.unsound.isdisjoint(finding.nodes):
-        offers += _dispute(compilation, finding, source)
+        offers += _of_rule(compilation, diagnostic, finding, source)
     fixes = (Fix(title, kind, tuple(edits), kind not in _HARMLESS) for title, kind, edits in offers)
     return [fix for fix in fixes if fix.edits]
 
@@ -62,9 +63,7 @@ def _static(compilation: Compilation, diagnostic: Diagnostic) -> Iterator[_Offer
         for line in diagnostic.evidence["cuts"]:
             yield f"Change to {line}", "direct-cuts", [TextEdit(diagnostic.span, line)]
     elif kind := _REMOVABLE.get(rule):
-        around = compilation.tree.at(diagnostic.span.start)
-        statements = [each for each in around if each.kind in (kind, "cause")]
-        yield f"Remove this {kind}", "remove-line", [remove(text, each) for each in statements]
+        yield f"Remove this {kind}", "remove-line", _removal(compilation, diagnostic, kind)
     elif rule == "missing-rows" and (missing := diagnostic.evidence.get("missing")):
         node, table = compilation.tree.at(diagnostic.span.start)[:2]
         size = len(node["states"].all("state"))
@@ -102,46 +101,37 @@ def _binding(compilation: Compilation, diagnostic: Diagnostic) -> Iterator[_Offe
         yield title, "map-value", add_missing(compilation, source, node, cells)
 
 
-def _dispute(compilation: Compilation, finding: Finding, heard: Source | None) -> Iterator[_Offer]:
-    rule, source, link = finding.rule, spell(finding.source), " -> ".join(map(spell, finding.nodes))
-    repairs = _repair(compilation, finding.repair, heard)
-    if rule == "missing-link":
-        yield f"Add the link {link}, with rows from {source}", "add-link", repairs
-        yield f"Forbid the link {link}", "forbid-link", [forbid(compilation, *finding.nodes)]
-    elif rule == "superfluous-link":
-        yield f"Remove the link {link}, and merge the rows", "remove-link", repairs
-    elif rule == "idle-link":
-        parent, child = finding.nodes
-        narrower = without_idle(compilation.network[child], parent)
-        yield f"Remove the link {link}, and merge the rows", "remove-link", _repair(compilation, [narrower], None)
-    elif rule == "disputed-table":
-        rows = "row" if len(finding.rows) == 1 else "rows"
-        yield f"Take the {rows} from {source}", "take-row", repairs
-        yield f"Blend the {rows} with {source}, by ess", "blend-row", _blend(compilation, finding, heard)
-    elif rule in ("disputed-node", "disputed-group"):
-        yield from _columns(compilation, finding, repairs)
+def _of_rule(
+    compilation: Compilation, diagnostic: Diagnostic, finding: Finding, source: Source | None
+) -> Iterator[_Offer]:
+    """The changes that the finding's rule offers, as text, and those that any row or suggested link has."""
+    network, rule = compilation.network, finding.rule
+    for offer in rules.rule(rule).fixes(network, finding):
+        edits = _repair(compilation, offer.nodes, source)
+        if offer.labels:
+            swaps = relabel(compilation, finding.source, offer.labels)
+            edits = swaps and swaps + edits
+        if offer.options:
+            edits += add_options(compilation, finding.source, [*offer.options])
+        if offer.removes:
+            edits += _removal(compilation, diagnostic, offer.removes)
+        yield offer.title, offer.kind, edits
+    if finding.rows:
+        title = f"Blend the {'row' if len(finding.rows) == 1 else 'rows'} with {spell(finding.source)}, by ess"
+        yield title, "blend-row", _blend(compilation, finding, source)
+    if rules.rule(rule).marks == "link" and finding.nodes not in network.links:
+        yield f"Forbid the link {spell_link(*finding.nodes)}", "forbid-link", [forbid(compilation, *finding.nodes)]
     if finding.subject or "nothing" in SUBJECTS.get(rule, ()):
         yield "Accept this finding, with a reason", "accept", [accept(compilation, finding)]
 
 
-def _columns(compilation: Compilation, finding: Finding, repairs: list[TextEdit]) -> Iterator[_Offer]:
-    """A group's dispute may be with its columns, its tables or both."""
-    source, damaged = finding.source, list(finding.evidence.get("channels", ()))
-    meanings = finding.evidence.get("relabel", {})
-    # Numbers reach their states through the cuts, so they have no labels to swap.
-    if damaged and all(node in meanings and not compilation.network[node].cuts for node in damaged):
-        title = f"Swap the labels of {listed(map(spell, damaged), 3)} in {spell(source)}"
-        edits = relabel(compilation, source, meanings)
-        yield title + " and take the other numbers" * bool(repairs), "swap-labels", edits and edits + repairs
-    if repairs and not damaged:
-        yield f"Take the group's links and rows from {spell(source)}", "take-row", repairs
-    name = spell(finding.place.name)
-    yield f"Ignore {name} in {spell(source)}", "ignore-column", add_options(compilation, source, [f"ignore {name}"])
+def _removal(compilation: Compilation, diagnostic: Diagnostic, kind: str) -> list[TextEdit]:
+    around = compilation.tree.at(diagnostic.span.start)
+    return [remove(compilation.text, each) for each in around if each.kind in (kind, "cause")]
 
 
 def _blend(compilation: Compilation, finding: Finding, source: Source | None) -> list[TextEdit]:
     """Only the rows that rest on no cases yet. Of the others, `revise --blend` can ask which cases are new."""
-    from bnlang.sources.cases import CaseSource
     from bnlang.sources.provenance import blended
 
     node = compilation.network[finding.nodes[0]]
@@ -150,9 +140,9 @@ def _blend(compilation: Compilation, finding: Finding, source: Source | None) ->
         for each in finding.evidence["rows"]
         if np.isfinite(node.distribution.ess[each["row"]]) and not node.distribution.marks[each["row"]]
     }
-    if not (counts and isinstance(source, CaseSource)):
+    if not (counts and source and (own := source.as_cases())):
         return []
-    return blend_rows(compilation, blended(node, {source.cases.fingerprint: counts}))
+    return blend_rows(compilation, blended(node, {own.cases.fingerprint: counts}))
 
 
 def _repair(compilation: Compilation, repairs: Sequence[Node], source: Source | None) -> list[TextEdit]:

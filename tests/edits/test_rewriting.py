@@ -92,7 +92,8 @@ def test_rows_that_a_new_link_leaves_alone_keep_their_spelling():
     dense[1, 1, 0] = 0.25, 0.75
     repair = refitted(TOUR_TEXT, "Lesion", ("Cancer", "Tuberculosis", "Smoker"), dense)
     rows = "    no, no, yes: 0.25, 0.75\n    no, no, no -> no\n    else -> yes\n"
-    assert rows in fixed(TOUR_TEXT.replace("    # a certain outcome", ""), "add-link", "missing-link", repair=repair)
+    text = TOUR_TEXT.replace("    # a certain outcome", "")
+    assert rows in fixed(text, "add-link", "missing-link", nodes=("Smoker", "Lesion"), repair=repair)
 
 
 def disputed(text, kind, counts):

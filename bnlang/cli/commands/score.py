@@ -38,7 +38,6 @@ def command(
         from bnlang.analysis import load
         from bnlang.scoring.likelihood import fit
         from bnlang.scoring.query_error import query_error
-        from bnlang.sources.cases import CaseSource
         from bnlang.sources.opinion.source import OpinionSource
         from bnlang.sources.provenance import OVERLAPS, overlap
 
@@ -52,8 +51,8 @@ def command(
         scores: list[dict[str, Any]] = []
         for source in sources:
             score: dict[str, Any] = {"source": source.name}
-            if isinstance(source, CaseSource):
-                score |= _describe_fit(network, fit(network, source.cases, top, progress))
+            if own := source.as_cases():
+                score |= _describe_fit(network, fit(network, own.cases, top, progress))
                 score["overlap"] = overlap(network, source, network.nodes)
             else:
                 score |= _describe_divergence(network, source)
