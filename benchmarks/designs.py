@@ -115,7 +115,7 @@ def collect(network, design, cases, rng, is_declared=True):
 
 
 def coverage(network, design, cases, runs, rng):
-    """Of nodes' shares, of the numbers in tables, and of answers. Only figures that expect 10 cases on each side count."""
+    """Of nodes' shares, of the numbers in tables, and of answers. Each must expect 10 cases on both sides."""
     found, engine = ([], [], []), Engine(network)
     for _ in range(runs):
         declared, frame = collect(network, design, cases, rng)

@@ -62,6 +62,9 @@ class Analysis:
     def summary(self) -> str:
         """Such as `15 nodes against 6,000 cases: 2 warnings, 1 accepted`."""
         against = [plural(self.cases, "case")] if self.cases else []
+        worth = sum(own.effective_size for source in self.sources if (own := source.as_cases()))
+        if against and worth != self.cases:
+            against[0] += f" (worth about {worth:,})"
         if opinions := sum(not source.as_cases() for source in self.sources):
             against.append(plural(opinions, "opinion"))
         held = f" against {' and '.join(against)}" if against else ""

@@ -89,7 +89,8 @@ class Workspace:
         findings = [*result.findings, *findings]
         if not is_whole:
             findings = [finding for finding in findings if not is_absence(finding)]
-        cases = sum(source.cases.total for source in opened if source.cases)
+        sources = tuple(result.sources.get(source.name, source) for source in sources)
+        cases = sum(own.size for source in sources if (own := source.as_cases()))
         return replace(self._report(path, compilation, network, findings), sources=sources, audit=result, cases=cases)
 
     def check(self, path: Path, *, data: object = None, by: str | None = None, progress: Progress = silent) -> Analysis:

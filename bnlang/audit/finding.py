@@ -9,6 +9,7 @@ from bnlang.model import Network, Node, Place
 
 if TYPE_CHECKING:
     from bnlang.structure.search import Edit
+from bnlang.sources.source import Source
 
 LINK_RULES = ("missing-link", "superfluous-link")
 NODE_RULES = ("disputed-table", "disputed-node", "disputed-group")
@@ -80,3 +81,4 @@ class Audit:
     accepted: tuple[Finding, ...]
     repaired: Mapping[str, Network]  # by source: the working copy with every repair applied
     revisers: Mapping[str, Reviser] = field(default_factory=dict)  # by source, where its search has run
+    sources: Mapping[str, Source] = field(default_factory=dict)  # as judged: with any design that the cases show

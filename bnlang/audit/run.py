@@ -17,23 +17,27 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
     # Without queries, inference need not even be imported.
     rules = [*(needing("queries") if network.assertions or network.query_sets else ()), *needing("net")]
     findings = list(_overruled(network, (found for rule in rules for found in rule.check_net(network))))
-    repaired = {}
+    repaired, judged = {}, {}
     for source in sources:
+        from bnlang.audit import sampling
+
+        source, faults = sampling.examined(network, source, network.alpha / len(sources))
         found, repaired[source.name] = _against(network, source, network.alpha / len(sources), progress)
-        findings += found
+        findings += sampling.beside(faults, found, source)
+        judged[source.name] = source
     if len(sources) > 1:
         from bnlang.audit.corroboration import corroborated
 
-        findings = corroborated(network, findings, sources)
+        findings = corroborated(network, findings, list(judged.values()))
     findings += stale_accept.findings(network, repaired, list(findings))
     findings.sort(key=lambda found: (_SEVERITIES.index(found.severity), -found.moves, -found.gain))
     reported = tuple(finding for finding in findings if finding.acceptance is None)
-    return Audit(reported, tuple(finding for finding in findings if finding.acceptance is not None), repaired)
+    accepted = tuple(finding for finding in findings if finding.acceptance is not None)
+    return Audit(reported, accepted, repaired, sources=judged)
 
 
 def _against(network: Network, source: Source, alpha: float, progress: Progress) -> tuple[list[Finding], Network]:
     # A net without sources should not wait for these imports.
-    from bnlang.audit import sampling
     from bnlang.audit.rules import disputed_group
     from bnlang.audit.search import search
     from bnlang.audit.working import WorkingCopy
@@ -41,12 +45,10 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
 
     if cases := source.as_cases():
         cases.memo.next_round()
-        cases, notes = sampling.examined(network, cases, alpha)
-        source = cases
         copy = WorkingCopy(network, cases, alpha, progress)
         causes = search(copy)
         repaired = copy.network
-        notes += _overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy)))
+        notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
     else:
         from bnlang.audit.opinion.search import judge
 
@@ -57,8 +59,6 @@ def _against(network: Network, source: Source, alpha: float, progress: Progress)
         from bnlang.audit import queries
 
         causes = queries.judge(network, source, causes, repaired, alpha * QUERY_SHARE)
-    if cases:
-        causes = sampling.beside(notes, causes, cases)
     return [*causes, *notes], repaired
 
 

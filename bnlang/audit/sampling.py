@@ -4,30 +4,33 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bnlang.audit.finding import Finding
-from bnlang.audit.rules import dependent_cases, drift, rule, selected_cases
+from bnlang.audit.rules import rule
 from bnlang.model import Network
-from bnlang.sources.cases import CaseSource
+from bnlang.sources.source import Source
 
 
-def examined(network: Network, source: CaseSource, alpha: float) -> tuple[CaseSource, list[Finding]]:
+def examined(network: Network, source: Source, alpha: float) -> tuple[Source, list[Finding]]:
     """The source as if its block declared what the cases show, and the findings that say so."""
-    findings = [*dependent_cases.findings(source), *drift.findings(network, source, alpha)]
-    if selection := selected_cases.find(network, source):
-        source, found = selection
-        source.memo.next_round()
-        findings.append(found)
+    if not (cases := source.as_cases()):
+        return source, []
+    # An opinion should not wait for the readers of cases.
+    from bnlang.audit.rules import dependent_cases, drift, selected_cases
+
+    findings = [*dependent_cases.findings(cases), *drift.findings(network, cases, alpha)]
+    if selection := selected_cases.find(network, cases):
+        cases.memo.next_round()
+        return selection[0], [*findings, selection[1]]
     return source, findings
 
 
-def beside(findings: Sequence[Finding], causes: Sequence[Finding], source: CaseSource) -> list[Finding]:
-    """The disputes that a drift does not explain, with a word on what their counts are."""
-    changed = {
-        node for found in findings if found.rule == drift.NAME and found.acceptance is None for node in found.nodes
-    }
-    kept = [
-        cause for cause in causes if cause.acceptance is not None or not (cause.nodes and changed >= {*cause.nodes})
-    ]
-    if source.design.is_plain:
-        return kept
-    note = "counts are effective ones, which allow for how the cases were sampled"
-    return [replace(each, notes=(*each.notes, note)) if rule(each.rule).role == "dispute" else each for each in kept]
+def beside(faults: Sequence[Finding], findings: Sequence[Finding], source: Source) -> list[Finding]:
+    """The source's faults, and the net's but for those that a drift explains."""
+    changed = {node for fault in faults if fault.rule == "drift" and fault.acceptance is None for node in fault.nodes}
+    cases, kept = source.as_cases(), list(faults)
+    for found in findings:
+        if rule(found.rule).role != "dispute" or found.acceptance is not None:
+            kept.append(found)
+        elif not (found.nodes and changed.issuperset(found.nodes)):
+            notes = ["counts are effective ones, which allow for how the cases were sampled"]
+            kept.append(replace(found, notes=(*found.notes, *notes)) if cases and not cases.design.is_plain else found)
+    return kept

@@ -79,7 +79,7 @@ def blend_all(analysis: Analysis, fade: float, new: Iterable[str]) -> list[TextE
         cases = source.cases.within(lines)
         if lines:
             say(f"{cases.total:,} of the {source.cases.total:,} cases of `{source.name}` are new")
-        return CaseSource(source.name, cases)
+        return CaseSource(source.name, cases, source.design)
 
     @cache
     def unseen(source: CaseSource, marks: Marks) -> CaseSource:

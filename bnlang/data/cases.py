@@ -56,7 +56,7 @@ class Cases:
         self.total = 0
         self.missing = dict.fromkeys(self.nodes, 0)
         self.problems: tuple[Problem, ...] = ()
-        self._coder, self._scan = coder, scan
+        self.coder, self._scan = coder, scan
         self._families: dict[tuple[str, ...], FamilyCounts] = {}
         self._ends: dict[str, int | None] = {}
         self._repeats: dict[float, float] = {}
@@ -85,12 +85,12 @@ class Cases:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self._coder.table)
+        return fingerprint(self.coder.table)
 
     def end_of(self, fingerprints: Collection[str]) -> int | None:
         """If the file begins with the cases of each of these fingerprints, the line of the last such case."""
         if new := set(fingerprints) - self._ends.keys():
-            self._ends |= dict.fromkeys(new) | ends(self._coder.table, new)
+            self._ends |= dict.fromkeys(new) | ends(self.coder.table, new)
         lines = [line for mark in fingerprints if (line := self._ends[mark]) is not None]
         return max(lines) if len(lines) == len(fingerprints) else None
 
@@ -111,13 +111,17 @@ class Cases:
                 inside = [(first <= batch.lines) & (batch.lines <= last) for first, last in stretches]
                 yield batch.take(np.flatnonzero(np.any(inside, axis=0)))
 
-        return Cases(self._coder, scan, may_keep=self.in_memory)
+        return self.derived(scan)
+
+    def derived(self, scan: Scan) -> "Cases":
+        """Some of these cases, or the same with other weights, on the same lines."""
+        return Cases(self.coder, scan, may_keep=self.in_memory)
 
     def replaced(self, columns: Mapping[str, Ints], weights: Ints) -> "Cases":
         """Other cases of the same nodes. A node without a column here is empty in all of them."""
         codes = {node: np.full(len(weights), size, np.min_scalar_type(size)) for node, size in self.sizes.items()}
         batch = Batch({**codes, **columns}, None if (weights == 1).all() else weights, np.arange(len(weights)) + 1)
-        return Cases(self._coder, lambda progress: [batch])
+        return Cases(self.coder, lambda progress: [batch])
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         return resized(self._scan(progress), self._batch_size) if self._kept is None else iter(self._kept)
@@ -231,7 +235,7 @@ class Cases:
 
     def slices(self, column: str, progress: Progress = silent) -> dict[str, "Cases"]:
         """The cases for each value of a column, or for each state if the column is a node's."""
-        labels, scan = self._coder.labelled(column, progress)
+        labels, scan = self.coder.labelled(column, progress)
         kept = list(resized(scan(progress), self._batch_size)) if self.in_memory else None
 
         def scan_slice(code: int, progress: Progress) -> Iterator[Batch]:
@@ -240,7 +244,7 @@ class Cases:
                 yield rest.take(np.flatnonzero(batch.columns[LABEL] == code))
 
         found = {
-            label: Cases(self._coder, partial(scan_slice, code), progress, may_keep=self.in_memory)
+            label: Cases(self.coder, partial(scan_slice, code), progress, may_keep=self.in_memory)
             for code, label in enumerate(labels)
         }
         return {label: cases for label, cases in found.items() if cases.total}

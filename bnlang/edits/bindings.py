@@ -68,6 +68,14 @@ def add_options(compilation: Compilation, source: str, lines: list[str]) -> list
     return append(compilation.text, declaration, lines) if declaration and lines else []
 
 
+def set_option(compilation: Compilation, source: str, line: str, replaced: str = "") -> list[TextEdit]:
+    """Write the line, in place of the block's statement of the `replaced` kind if it has one."""
+    declaration = _declaration(compilation, source)
+    if declaration and (statement := declaration.find(replaced)):
+        return [TextEdit(statement.span, line)]
+    return add_options(compilation, source, [line])
+
+
 def _declaration(compilation: Compilation, source: str) -> Syntax | None:
     declaration = compilation.source_map.syntax(Place("source", source))
     return declaration if declaration and declaration.kind == "data" else None

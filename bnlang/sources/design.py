@@ -89,7 +89,7 @@ class Survey:
                 yield batch if weights.all() else batch.take(np.flatnonzero(weights))
 
         if design.weight or design.selection:
-            self.whole = Cases(cases._coder, scan, may_keep=cases.in_memory)
+            self.whole = cases.derived(scan)
         self.unit = self.whole.total / self.size if self.size else 1.0
         self._cases = cases
 

@@ -46,8 +46,8 @@ def sampled(declared: DataSource, cases: Cases, progress: Progress) -> CaseSourc
 
 
 def _declared(declared: DataSource, cases: Cases, progress: Progress) -> Design:
-    indices = cases._coder.design_columns
-    read = read_columns(cases._coder.table, list(indices.values()), declared.missing, progress)
+    indices = cases.coder.design_columns
+    read = read_columns(cases.coder.table, list(indices.values()), declared.missing, progress)
     columns = {keyword: read[index] for keyword, index in indices.items()}
     return Design(
         cluster=columns["cluster"].clusters() if "cluster" in columns else None,
@@ -68,7 +68,7 @@ def _since(cases: Cases, time: DesignColumn, first: str) -> Cases:
         for batch in cases.batches(progress):
             yield batch.take(np.flatnonzero(time.at(batch.lines) >= start))
 
-    later = Cases(cases._coder, scan, may_keep=cases.in_memory)
+    later = cases.derived(scan)
     if not later.total:
         raise BnlangError(f"no case has a {show(time.name)} of {show(first)} or later")
     return later
@@ -81,12 +81,12 @@ def _suspected(declared: DataSource, cases: Cases, design: Design, progress: Pro
     head = _head(cases, _HASHED_ROWS if is_open else 1)
     if is_open and not design.weight and head.weights is not None and _are_survey_weights(head):
         parts = [(batch.lines, design.counts(batch)) for batch in cases.batches()]
-        name, (lines, weights) = cases._coder.weight_name, map(np.concatenate, zip(*parts, strict=True))
+        name, (lines, weights) = cases.coder.weight_name, map(np.concatenate, zip(*parts, strict=True))
         weight = DesignColumn(name, lines, weights / weights.max())
         return replace(design, weight=weight, is_tally=False, dependence=Dependence("weights", name))
 
-    table, markers = cases._coder.table, declared.missing
-    unread = [*cases._coder.unread, *(index for key, index in cases._coder.design_columns.items() if key == "time")]
+    table, markers = cases.coder.table, declared.missing
+    unread = [*cases.coder.unread, *(index for key, index in cases.coder.design_columns.items() if key == "time")]
     columns = read_columns(table, unread, markers, progress, _FIRST_ROWS)
     first = {index: _shortened(column) for index, column in columns.items()}
     named = [index for index in unread if is_open and _may_name_clusters(first[index])][:_MOST_COLUMNS]

@@ -76,4 +76,4 @@ def intraclass_correlation(cluster: Ints, indicators: Floats) -> Floats | None:
     local = (between - within).sum(1) / harmonic.sum()
     overall = ((means - indicators.mean(1)[:, None]) ** 2 @ sizes / variance[:, 0] - len(sizes)) / len(cluster)
     inflation = local.max() * (sizes @ sizes / sizes.sum() - 1)
-    return np.asarray(local.clip(0, 1)) if local.sum() > overall.sum() / 5 and inflation > 0.25 else None
+    return np.asarray(local.clip(0, 1)) if local.sum() > overall.sum() / 5 and inflation > 0.1 else None

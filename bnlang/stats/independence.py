@@ -76,7 +76,9 @@ class GTest:
         r, c = np.minimum(r, n - r), np.minimum(c, n - c)
         free = (r > 0) & (c > 0)
         sparse = free & (r * c < _DENSE_EXPECTATION * n)
-        margins = np.stack([np.minimum(r, c)[sparse], np.maximum(r, c)[sparse], n[sparse]], axis=1).astype(np.int64)
+        # Effective counts are fractional, and are taken to the nearest table of whole ones that can vary.
+        low, high = (np.rint(each[sparse]).clip(min=1) for each in (np.minimum(r, c), np.maximum(r, c)))
+        margins = np.stack([low, high, np.maximum(np.rint(n[sparse]), 2 * high)], axis=1).astype(np.int64)
         return _pieces(margins, int(free.sum()) - len(margins)).log_tail(self.statistic)
 
     def is_significant(self, log_level: float) -> bool:

@@ -1,4 +1,4 @@
-"""Cases that are not a plain sample: one warning that names the cause, a fix that settles it, and a net still judged."""
+"""Cases that are not a plain sample: one warning names the cause, its fix settles it, and the net is judged."""
 
 import numpy as np
 import pyarrow as pa
@@ -7,7 +7,7 @@ import pytest
 
 import bnlang
 from bnlang.analysis import Workspace
-from bnlang.edits import apply_edits
+from bnlang.edits import apply
 from tests.audit import collecting
 from tests.audit.mill import MILL, draw, edited, warned
 
@@ -29,7 +29,7 @@ def checked(folder, columns, block="", text=MILL):
 
 
 def fixed(analysis):
-    text = apply_edits(analysis.compilation.text, analysis.fixes(analysis.diagnostics[0])[0].edits)
+    text = apply(analysis.compilation.text, analysis.fixes(analysis.diagnostics[0])[0].edits)
     return text, Workspace().analyse(analysis.path, text)
 
 

@@ -82,7 +82,7 @@ def _dispute(copy: WorkingCopy, node: Node, tested: NDArray[np.bool_] | None, is
 
 @remembered
 def _tested(source: CaseSource, node: Node, tolerance: float, mask: bytes | None) -> tuple[Cells, float]:
-    configs, counts = source.family(node.name, node.parents)
+    configs, counts = source.family(node.name, node.parents, node.distribution)
     kept = slice(None) if mask is None else np.frombuffer(mask, bool)
     cells = examine(node.distribution, configs[kept], counts[kept], tolerance)
     return cells, float(cells.log_p.min(initial=0.0))
@@ -147,7 +147,7 @@ def _resolve(
         at, state = np.unravel_index(cells.log_p[tests].argmin(), (len(tests), len(node.states)))
         figures[row] = int(tests[at]), 0 if len(node.states) == 2 and cells.theta[tests[at], 1] else int(state)
     labels = {row: _label(copy, node, cells, row, *cell) for row, cell in figures.items()}
-    counts = node.distribution.row_counts(*source.family(name, node.parents))
+    counts = node.distribution.row_counts(*source.family(name, node.parents, node.distribution))
     log_p = float(max(cells.log_p.min(), -1e6))
     found = counted(source, copy.expert, repair, labels, figures[revision.rows[0]][1], counts, log_p)
     evidence = RULE.evidence(found) | {"new_rows": revision.new_rows}

@@ -190,6 +190,7 @@ def _describe(network: "Network", answer: "Answer", level: float, bound: Bound) 
             "frequency": said.frequency,
             "matches": said.counted.matches if said.counted else None,
             "cases": said.counted.cases if said.counted else None,
+            "effective_cases": said.counted.size if said.counted else None,
             "difference": said.difference,
             "difference_interval": said.difference_interval(level),
             "verdict": said.verdict,
@@ -217,7 +218,8 @@ def _print(answers: list[dict[str, Any]], level: float) -> None:
 
 def _figures(said: dict[str, Any]) -> Iterator[str]:
     if said["cases"]:
-        yield f"counted {number(said['frequency'])} ({said['matches']:,} of {said['cases']:,})"
+        worth = "" if said["effective_cases"] == said["cases"] else f", worth {said['effective_cases']:,.0f}"
+        yield f"counted {number(said['frequency'])} ({said['matches']:,} of {said['cases']:,}{worth})"
     low, high = said["difference_interval"]
     margin = f" ({low:+.2g} to {high:+.2g})" if low < high else ""
     kind = "refitted " if said["cases"] else ""

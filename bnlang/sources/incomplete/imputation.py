@@ -25,7 +25,7 @@ def imputed(source: CaseSource, network: Network, columns: frozenset[str], *, pr
     The draws are seeded and follow the names, so the order of rows and columns changes nothing.
     """
     names = tuple(sorted(columns))
-    cases, scale = source.patterns(names), source.design.effect(names)
+    cases, scale = source.patterns(names), source.design.divisor
     gappy = (cases.codes == source.shape(names)).any(1)
     counts = np.maximum(np.rint(cases.weights * scale), 1).astype(np.int64)
     unit = max(scale, 1, counts[gappy].sum() / MOST_PATTERNS)  # each piece of a pattern is drawn by itself
