@@ -89,7 +89,7 @@ def _bars(network: Network, query: Query, witnesses: list[Witness], flagged: set
             continue
         own = [Bar(name, "source", said.probability, *said.interval())]
         if counted := said.counted:
-            low, high = map(float, wilson_interval(np.array(counted.share), np.array(counted.cases)))
+            low, high = map(float, wilson_interval(np.array(counted.share), np.array(counted.size)))
             own.append(Bar("counted", "count", counted.share, low, high, f"{counted.matches:,} of {counted.cases:,}"))
         verdict = "undecided" if said.verdict == "disputed" else said.verdict.replace("agreed", "agrees")
         if said.verdict == "disputed" and name in flagged:

@@ -39,9 +39,13 @@ def guess_design(source: DataSource, columns: Mapping[int, Column]) -> Iterator[
         "survey-weight": (_is_survey_weight, "it looks like a survey's weight"),
         "time": (_holds_dates, "it holds dates"),
     }
-    for keyword, (test, reason) in tests.items():
-        if not (keyword in source.design_columns or source.is_random or (keyword == "cluster" and source.has_repeats)):
-            yield from [Guess(keyword, index, reason) for index, column in columns.items() if test(column)][:1]
+    wanted = [] if source.is_random else [keyword for keyword in tests if keyword not in source.design_columns]
+    free = dict(columns)
+    for keyword in wanted[source.has_repeats :]:
+        test, reason = tests[keyword]
+        if (index := next((index for index, column in free.items() if test(column)), None)) is not None:
+            del free[index]
+            yield Guess(keyword, index, reason)
 
 
 def _names_clusters(column: Column) -> bool:

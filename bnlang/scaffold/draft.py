@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bnlang.data import Cases, open_cases
+from bnlang.data import open_cases
 from bnlang.data.columns import Header
 from bnlang.data.opening import open_table
 from bnlang.data.problems import show
@@ -16,7 +16,10 @@ from bnlang.data.survey import survey
 from bnlang.errors import BnlangError
 from bnlang.model import DataSource, Network, Node, Table
 from bnlang.progress import Progress, silent
+from bnlang.scaffold.design import guess_design
 from bnlang.scaffold.variables import variable_of
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.sampling import sampled
 from bnlang.wording import listed
 
 
@@ -29,8 +32,14 @@ def draft(
     header = Header(table.header)
     weight = None if source.weight is None else header.require(source.weight, "the `weight`")
     nodes, notes = {}, []
-    for index, column in enumerate(survey(table, progress)):
-        if index == weight or not trim(column.name):
+    columns = {index: column for index, column in enumerate(survey(table, progress)) if index != weight}
+    guesses = list(guess_design(source, {i: each for i, each in columns.items() if header.find(each.name) == [i]}))
+    for keyword, index, reason in guesses:
+        named = " ".join(columns.pop(index).name.splitlines())
+        source = replace(source, **{keyword.replace("-", "_"): named})  # type: ignore[arg-type]
+        notes.append(f"column {show(named)} is taken as the `{keyword}`, and not as a node: {reason}")
+    for index, column in columns.items():
+        if not trim(column.name):
             continue
         variable, remark = variable_of(column, source.missing, table.decimal, bins)
         spellings = ("_".join(trim(column.name).split()), " ".join(trim(column.name).splitlines()))
@@ -49,20 +58,22 @@ def draft(
     network = Network(nodes, sources=(source,))
     cases = open_cases(source, network, folder, progress=progress)
     notes += [problem.message for problem in cases.problems if problem.rule == "ambiguous-value"]
-    network = network.with_nodes(*_with_frequencies(nodes.values(), cases))
+    heard = sampled(source, cases, progress)
+    network = network.with_nodes(*_with_frequencies(nodes.values(), heard))
     if learn:
         from bnlang.audit.learn import learn as learn_links
-        from bnlang.sources.cases import CaseSource
 
-        network = learn_links(network, CaseSource(source.name, cases), progress)
+        network = learn_links(network, heard, progress)
     return network.with_nodes(*(_as_written(node, cases.fingerprint) for node in network.nodes.values())), notes
 
 
-def _with_frequencies(nodes: Iterable[Node], cases: Cases) -> Iterable[Node]:
+def _with_frequencies(nodes: Iterable[Node], source: CaseSource) -> Iterable[Node]:
     listed = list(nodes)
-    for node, family in zip(listed, cases.families((node.name, ()) for node in listed), strict=True):
-        if total := family.counts.sum():
-            yield replace(node, distribution=Table.from_dense(family.counts[0] / total, float(total)))
+    source.on_one_scale().cases.families((node.name, ()) for node in listed)
+    for node in listed:
+        counts = source.family(node.name, ())[1]
+        if total := counts.sum():
+            yield replace(node, distribution=Table.from_dense(counts[0] / total, round(float(total), 2)))
 
 
 def _as_written(node: Node, mark: str) -> Node:
