@@ -28,6 +28,11 @@ Queries = Annotated[
 Data = Annotated[
     Path | None, Option(metavar="FILE", help="Cases to use in place of the net's only data file, or if it has none.")
 ]
+CasesFile = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="A .csv, .csv.gz or .parquet file; standard output if omitted."),
+]
+Force = Annotated[bool, Option("--force", help="Overwrite the file if it exists.")]
 Output = Annotated[Format, Option("--format", help="How to print the result.")]
 
 

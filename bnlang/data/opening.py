@@ -1,7 +1,7 @@
 """The way in: a `data` block and a net to their cases."""
 
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,27 +72,38 @@ def frame_codes(network: Network, frame: object, without: str | None = None) -> 
     from bnlang.data.lost_states import lost_states
 
     table = open_table(DataSource("frame", ""), {}, Path(), frame)
-    header = Header(table.header)
-    declared = [source for source in network.sources if isinstance(source, DataSource)]
-    bindings = {each.node: each for source in reversed(declared) for each in source.columns if header.find(each.column)}
-    source = DataSource(
-        "frame",
-        "",
-        missing=tuple(marker for each in declared for marker in each.missing),
-        missing_in=tuple(marker for each in declared for marker in each.missing_in),
-        columns=tuple(bindings.values()),
-        ignores=() if without is None else (Ignore((without,)),),
-    )
+    source = borrowed_source(network.sources, table, () if without is None else (Ignore((without,)),))
     coder = Coder(table, source, network)
     batches = list(coder.scan(silent))
     columns = dict(join(batches).columns) if batches else {}
     lost = lost_states(coder, source, network, lambda node, code: code in columns.get(node, ()))
     problems = (*lost, *coder.problems())
     refuse_errors(problems)
-    for found in (found for problem in problems for found in problem.evidence.get("nodes", ()) if found["nearest"]):
-        message = f"column {show(found['nearest'])} matches no node and is not used: is it `{spell(found['node'])}`?"
-        warnings.warn(message, stacklevel=3)
+    warn_of_near_misses(problems)
     return sum(map(len, batches)), columns
+
+
+def borrowed_source(sources: Iterable[object], table: TextTable, ignores: Iterable[Ignore]) -> DataSource:
+    """For new cases: the markers of these sources, and their `column` lines wherever the table has that column."""
+    header = Header(table.header)
+    declared = [source for source in sources if isinstance(source, DataSource)]
+    bindings = {each.node: each for source in reversed(declared) for each in source.columns if header.find(each.column)}
+    return DataSource(
+        "cases",
+        "",
+        missing=tuple(marker for each in declared for marker in each.missing),
+        missing_in=tuple(marker for each in declared for marker in each.missing_in),
+        columns=tuple(bindings.values()),
+        ignores=tuple(each for each in ignores if each.column in (None, *bindings) or header.find(each.column or "")),
+    )
+
+
+def warn_of_near_misses(problems: Iterable[Problem]) -> None:
+    """Of each unused column whose name is close to that of a node without one."""
+    for found in (found for each in problems if each.rule == "unbound-node" for found in each.evidence["nodes"]):
+        if found["nearest"]:
+            unused = f"column {show(found['nearest'])} matches no node and is not used"
+            warnings.warn(f"{unused}: is it `{spell(found['node'])}`?", stacklevel=4)
 
 
 def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, frame: object = None) -> TextTable:

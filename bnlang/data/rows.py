@@ -1,6 +1,5 @@
 """A table's rows, whole and in order, for work that answers each case and counts none."""
 
-import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from os import PathLike
@@ -10,13 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.data.coding import Coder
-from bnlang.data.columns import Header
-from bnlang.data.opening import open_table
-from bnlang.data.problems import refuse_errors, show
-from bnlang.data.table import Chunk, TextTable
+from bnlang.data.opening import borrowed_source, open_table, warn_of_near_misses
+from bnlang.data.problems import refuse_errors
+from bnlang.data.table import Chunk
 from bnlang.errors import BnlangError
 from bnlang.model import DataSource, Ignore, Ints, Network
-from bnlang.model.names import spell
 from bnlang.progress import Progress
 
 
@@ -44,16 +41,14 @@ class RowReader(Coder):
         else:
             table = open_table(DataSource("cases", ""), {}, Path(), cases)
         self._network, self._seen = network, dict[str, set[int]]()
+        ignores = (*(declared[0].ignores if len(declared) == 1 else ()), Ignore(tuple(without)))
         try:
-            super().__init__(table, _merged(declared, table, without), network)
+            super().__init__(table, borrowed_source(declared, table, ignores), network)
         except BnlangError as error:
             error.path = error.path or table.path
             raise
         refuse_errors(self._problems, table.path)
-        for found in (each for problem in self._remarks for each in problem.evidence.get("nodes", ())):
-            if found["nearest"]:
-                unused = f"column {show(found['nearest'])} matches no node and is not used"
-                warnings.warn(f"{unused}: is it `{spell(found['node'])}`?", stacklevel=2)
+        warn_of_near_misses(self._remarks)
 
     def rows(self, progress: Progress) -> Iterator[Rows]:
         for chunk in self.table.scan(range(len(self.table.header))):
@@ -76,20 +71,3 @@ class RowReader(Coder):
 
             seen = self._seen
             refuse_errors(lost_states(self, self._source, self._network, lambda node, code: code in seen.get(node, ())))
-
-
-def _merged(declared: list[DataSource], table: TextTable, without: Collection[str]) -> DataSource:
-    header = Header(table.header)
-    bindings = {each.node: each for source in reversed(declared) for each in source.columns if header.find(each.column)}
-    ignores = declared[0].ignores if len(declared) == 1 else ()
-    return DataSource(
-        "cases",
-        "",
-        missing=tuple(marker for each in declared for marker in each.missing),
-        missing_in=tuple(marker for each in declared for marker in each.missing_in),
-        columns=tuple(bindings.values()),
-        ignores=(
-            *(each for each in ignores if each.column is None or each.column in bindings or header.find(each.column)),
-            Ignore(tuple(without)),
-        ),
-    )

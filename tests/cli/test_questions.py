@@ -65,7 +65,7 @@ def test_blends_soft_evidence_and_explanations(result):
         (["P(Cancer)", "--weight", "expert=0"], "nothing that has a weight"),
         (["P(Cancer)", "--level", "95"], "between 0 and 1"),
         (["P(Cancer)", "--data", "absent.csv"], "no such file"),
-        (["--mpe", "--given", "XRay"], "needs either a state"),
+        (["--mpe", "--given", "XRay"], "needs a state"),
     ],
 )
 def test_bad_questions(bnlang, arguments, message):

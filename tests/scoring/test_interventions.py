@@ -9,6 +9,7 @@ import bnlang
 from bnlang.analysis import Workspace
 from bnlang.compiler import compile_query
 from bnlang.ide.completion import complete
+from bnlang.ide.hover import hover
 from bnlang.model import Query, Term
 from bnlang.scoring.estimate import probability
 from bnlang.scoring.sensitivity import influences, with_number
@@ -138,6 +139,17 @@ def test_a_node_may_still_be_called_do(tmp_path):
 def test_a_misplaced_intervention_is_explained(tmp_path, text, said):
     with pytest.raises(bnlang.BnlangError, match=said):
         bnlang.load(saved(tmp_path, WARD)).query(text)
+
+
+def test_a_wrong_effect_is_disputed_and_shown_on_hover(tmp_path):
+    bnlang.load(saved(tmp_path, WARD)).sample(20_000).to_pandas().to_csv(tmp_path / "cases.csv", index=False)
+    text = WARD.replace("0.4, 0.6", "0.9, 0.1") + f'data ward from "cases.csv"\nqueries asked {{ {EFFECT} }}\n'
+    checked = bnlang.check(saved(tmp_path, text))
+    [found] = [each for each in checked.diagnostics if each.rule == "disputed-query"]
+    assert (found.evidence["query"], found.evidence["frequency"]) == (EFFECT, None)
+    assert found.evidence["source_probability"] == pytest.approx(0.65, abs=0.02)
+    shown = "\n".join(hover(checked.analysis, text.index("do(")).paragraphs)
+    assert EFFECT in shown and "0.900" in shown and "disputed" in shown
 
 
 def test_the_editor_formats_and_completes_an_intervention(tmp_path):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bnlang.cli.asking import Net
+from bnlang.cli.asking import CasesFile, Force, Net
 from bnlang.cli.terminal import progress_bar
 from bnlang.wording import listed, plain
 
@@ -15,11 +15,8 @@ def command(
     target: Annotated[
         list[str] | None, Option(metavar="NODE", help="A node to predict. Without one, empty cells are filled in.")
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A .csv, .csv.gz or .parquet file; standard output if omitted."),
-    ] = None,
-    force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
+    output: CasesFile = None,
+    force: Force = False,
 ) -> None:
     """Add a node's probabilities and likeliest state to each case of a file, or fill in its empty cells.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Format, Net, Output, Queries, answer_each, read_queries, span
+from bnlang.cli.asking import Data, Format, Net, Output, Queries, answer_each, read_queries, read_states, span
 from bnlang.cli.terminal import interruptible, plain_lines, print_json, print_table, progress_bar, say
 from bnlang.errors import BnlangError
 from bnlang.wording import number, plain
@@ -153,9 +153,8 @@ def _read_weights(texts: list[str], sources: list["Source"]) -> dict[str, float]
 def _explain(network: "Network", given: list[str], soft: dict[str, "Floats"], format: Format) -> None:
     from bnlang.inference import Engine
 
-    terms = read_queries(network, [f"P({', '.join(given)})"])[0] if given else None
-    hard = {node: state for node, state in terms.targets if state is not None} if terms else {}
-    if (terms and len(hard) < len(terms.nodes)) or hard.keys() & soft.keys():
+    hard = read_states(network, given)
+    if hard.keys() & soft.keys():
         raise BnlangError("each node of the evidence needs either a state, as in --given 'X = x', or --soft")
     best, log_probability = Engine(network).most_probable({**hard, **soft})
     states = {name: network[name].states[best[name]] for name in network.nodes if name in best}

@@ -1,11 +1,10 @@
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Net, read_states
+from bnlang.cli.asking import CasesFile, Force, Net, read_states
 from bnlang.cli.terminal import progress_bar
 from bnlang.errors import BnlangError
 from bnlang.wording import plain, plural
@@ -21,11 +20,8 @@ def command(
     do: Annotated[
         list[str] | None, Option(metavar="STATES", help="Set these states by intervention, whatever their causes.")
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A .csv, .csv.gz or .parquet file; standard output if omitted."),
-    ] = None,
-    force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
+    output: CasesFile = None,
+    force: Force = False,
 ) -> None:
     """Draw cases from a net.
 
