@@ -63,17 +63,12 @@ def add_missing(compilation: Compilation, source: str, node: str, cells: Iterabl
     return add_options(compilation, source, [write_missing(node, cells)])
 
 
-def add_options(compilation: Compilation, source: str, lines: list[str]) -> list[TextEdit]:
+def add_options(compilation: Compilation, source: str, lines: list[str], replaced: str = "") -> list[TextEdit]:
+    """One line takes the place of the block's statement of the `replaced` kind, if it has one."""
     declaration = _declaration(compilation, source)
+    if declaration and len(lines) == 1 and (statement := declaration.find(replaced)):
+        return [TextEdit(statement.span, lines[0])]
     return append(compilation.text, declaration, lines) if declaration and lines else []
-
-
-def set_option(compilation: Compilation, source: str, line: str, replaced: str = "") -> list[TextEdit]:
-    """Write the line, in place of the block's statement of the `replaced` kind if it has one."""
-    declaration = _declaration(compilation, source)
-    if declaration and (statement := declaration.find(replaced)):
-        return [TextEdit(statement.span, line)]
-    return add_options(compilation, source, [line])
 
 
 def _declaration(compilation: Compilation, source: str) -> Syntax | None:

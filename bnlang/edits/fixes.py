@@ -22,7 +22,8 @@ from bnlang.sources.source import Source
 from bnlang.syntax.layout import align
 from bnlang.wording import listed
 
-BINDINGS: tuple[str, ...] = ("map-column", "map-value", "swap-labels", "ignore-column")  # edit a `data` block
+# These edit a `data` block.
+BINDINGS = ("map-column", "map-value", "swap-labels", "ignore-column", "declare-design", "later-cases")
 _MOST_OFFERED = 10  # fixes of one kind for one diagnostic
 _HARMLESS: tuple[str, ...] = ("fix-name", "remove-line", "map-column", "map-value")
 _REMOVABLE = {"repeated-row": "row", "unreachable-row": "row", "stale-proposal": "change"}
@@ -112,8 +113,8 @@ def _of_rule(
             swaps = relabel(compilation, finding.source, offer.labels)
             edits = swaps and swaps + edits
         if offer.options:
-            edits += add_options(compilation, finding.source, [*offer.options])
-        if offer.removes:
+            edits += add_options(compilation, finding.source, [*offer.options], offer.removes)
+        elif offer.removes:
             edits += _removal(compilation, diagnostic, offer.removes)
         yield offer.title, offer.kind, edits
     if finding.rows:

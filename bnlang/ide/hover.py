@@ -76,7 +76,7 @@ def _named(analysis: Analysis, mention: Occurrence) -> Iterator[str]:
         yield ", ".join(declaration.texts("reference"))
     for source in analysis.sources:
         if mention.role == "source" and source.name == mention.name:
-            cases = f"{plural(own.cases.total, 'case')}, covering" if (own := source.as_cases()) else "Covers"
+            cases = f"{plural(own.size, 'case')}, covering" if (own := source.as_cases()) else "Covers"
             nodes = analysis.network.nodes
             yield f"{cases} {sum(map(source.covers, nodes)):,} of {plural(len(nodes), 'node')}."
 

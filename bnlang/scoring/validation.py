@@ -114,8 +114,9 @@ def forecast(
 
 
 def _sample(source: CaseSource, batch: Batch) -> Sample:
-    counts = np.ones(len(batch)) if batch.weights is None else batch.weights.astype(float)
-    return Sample(counts, counts)
+    design = source.design
+    counts = design.counts(batch) / design.divisor
+    return Sample(counts, counts * design.weights(batch), design.cluster.at(batch.lines) if design.cluster else None)
 
 
 def measure(found: Forecast, target: Node, source: str, given: tuple[str, ...], seen: Standing) -> Validation:

@@ -36,7 +36,7 @@ def command(
     with interruptible(), progress_bar() as progress:
         from bnlang import formats
         from bnlang.analysis import load
-        from bnlang.scoring.likelihood import fit
+        from bnlang.scoring.likelihood import fit_of
         from bnlang.scoring.query_error import query_error
         from bnlang.sources.opinion.source import OpinionSource
         from bnlang.sources.provenance import OVERLAPS, overlap
@@ -52,7 +52,7 @@ def command(
         for source in sources:
             score: dict[str, Any] = {"source": source.name}
             if own := source.as_cases():
-                score |= _describe_fit(network, fit(network, own.cases, top, progress))
+                score |= _describe_fit(network, fit_of(network, own, top, progress))
                 score["overlap"] = overlap(network, source, network.nodes)
             else:
                 score |= _describe_divergence(network, source)
