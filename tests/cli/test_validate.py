@@ -1,8 +1,10 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bnlang import Net, load
@@ -66,6 +68,24 @@ def test_it_says_when_the_net_has_seen_the_cases(bnlang):
     bnlang("report", "plant/plant.bn", "-o", "report.html")
     page = Path("report.html").read_text(encoding="utf-8")
     assert "How well does it predict?" in page and "has learned from these cases" in page
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R's survey package")
+def test_weights_and_clusters_match_r_survey(tmp_path):
+    rng = np.random.default_rng(0)
+    cluster = np.arange(60).repeat(10)
+    is_a = rng.random(600) < 0.5
+    is_b = rng.random(600) < np.where(is_a, rng.random(60)[cluster], 0.1)
+    loss = -np.log(np.where(is_a, np.where(is_b, 0.8, 0.2), np.where(is_b, 0.1, 0.9)))
+    columns = {"A": np.where(is_a, "yes", "no"), "B": np.where(is_b, "yes", "no"), "loss": loss}
+    pd.DataFrame(columns | {"g": cluster, "w": rng.gamma(3, size=600)}).to_csv(tmp_path / "cases.csv", index=False)
+    (tmp_path / "net.bn").write_text(PAIR + 'data d from "cases.csv" {\n cluster "g"\n survey-weight "w"\n}\n')
+    script = """suppressMessages(library(survey)); d <- svydesign(~g, weights = ~w, data = read.csv("cases.csv"))
+        m <- svymean(~loss, d); cat(coef(m), confint(m, df = degf(d)))"""
+    said = subprocess.run(["Rscript", "-e", script], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    [found] = load(tmp_path / "net.bn").validate("B")
+    assert found.clusters == 60
+    assert [found.log_loss, *found.intervals["log_loss"]] == pytest.approx(list(map(float, said.split())), rel=1e-5)
 
 
 def test_what_the_net_rules_out_is_counted(tmp_path):
