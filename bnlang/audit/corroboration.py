@@ -10,7 +10,7 @@ from bnlang.audit.rules import disputed_query, disputed_table, rule
 from bnlang.inference import TooWideError
 from bnlang.model import Floats, Network, Query, Term
 from bnlang.scoring.answers import AGREEMENT, compare
-from bnlang.scoring.witness import witness
+from bnlang.scoring.fitted import fit_source
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.source import Source
 from bnlang.stats.rows import normalised, xlogy
@@ -90,7 +90,7 @@ def _query_side(network: Network, finding: Finding, other: Source) -> Side:
     evidence = disputed_query.RULE.evidence(finding)
     targets, given = (tuple(map(Term._make, side.items())) for side in (evidence["targets"], evidence["given"]))
     query = Query(targets, given, tuple(evidence["intervened"]))
-    heard = witness(network, other)
+    heard = fit_source(network, other)
     if not (heard.records(query) and (said := compare(network, query, heard, network.alpha))):
         return "undecided"
     if said.outcome == "disputed" and said.gap * evidence["gap"] > 0:

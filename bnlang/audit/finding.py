@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from bnlang.structure.search import Edit
 from bnlang.sources.source import Source
 
-LINK_RULES = ("missing-link", "superfluous-link")
-NODE_RULES = ("disputed-table", "disputed-node", "disputed-group")
-DISPUTES = (*LINK_RULES, *NODE_RULES, "disputed-query")
 Side = Literal["source", "expert", "undecided"]
 
 

@@ -13,7 +13,7 @@ from bnlang.scoring.answers import SourceAnswer, compare
 from bnlang.scoring.blame import blame, dependencies
 from bnlang.scoring.estimate import derivatives
 from bnlang.scoring.expansion import Asked, declared, weights_of
-from bnlang.scoring.witness import Witness, witness
+from bnlang.scoring.fitted import FittedSource, fit_source
 from bnlang.sources.source import Source
 
 
@@ -30,14 +30,14 @@ def judge(
         with_moves(network, found, moved[index], listed) if index in causes else found
         for index, found in enumerate(findings)
     ]
-    heard, level = witness(network, source), alpha / len(weights)
+    heard, level = fit_source(network, source), alpha / len(weights)
     answers = _answers(network, heard, list(weights), level)
     disputed = {query: weights[query] for query, said in answers.items() if said.outcome == "disputed"}
     if not disputed:
         return results
     agreed = {query: weights[query] for query, said in answers.items() if said.outcome == "agreed"}
     against, along = dependencies(network, disputed), dependencies(network, agreed)
-    working = witness(repaired, source)
+    working = fit_source(repaired, source)
     remaining = _answers(repaired, working, list(disputed), level)
     disputes = []
     for asked in listed:
@@ -68,7 +68,7 @@ def judge(
     return results
 
 
-def _answers(network: Network, source: Witness, queries: list[Query], level: float) -> dict[Query, SourceAnswer]:
+def _answers(network: Network, source: FittedSource, queries: list[Query], level: float) -> dict[Query, SourceAnswer]:
     source.prepare(queries)
     answers = {}
     for query in filter(source.records, queries):

@@ -8,7 +8,8 @@ from pathlib import PurePath
 
 from bnlang.analysis import Analysis
 from bnlang.analysis.messages import messages
-from bnlang.audit.finding import DISPUTES, Finding
+from bnlang.audit.finding import Finding
+from bnlang.audit.rules import rule
 from bnlang.diagnostics import FAILING, Diagnostic
 from bnlang.errors import BnlangError
 from bnlang.model import Place, Query
@@ -25,7 +26,6 @@ from bnlang.scoring.validation import Validation, validate
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.provenance import OVERLAPS, overlap
 
-UNTESTED_RULES = ("untested", "unbound-node", "too-little-data")
 SMALLEST_SCALE = 0.6  # of a graph that can still be read
 MOST_PLOTTED = 50  # findings
 BUDGET = 1000  # new cases that the advice spends
@@ -46,14 +46,18 @@ class Item:
 
 def is_dispute(found: Diagnostic | Finding) -> bool:
     """By its rule, whatever severity the settings give it. A query that another finding explains is none."""
-    return found.rule in DISPUTES and "explained_by" not in found.evidence
+    return rule(found.rule).role == "dispute" and "explained_by" not in found.evidence
+
+
+def is_untested(found: Diagnostic | Finding) -> bool:
+    return rule(found.rule).role == "untested" or found.rule == "unbound-node"
 
 
 def report(analysis: Analysis, progress: Progress = silent) -> str:
     network, audit = analysis.network, analysis.audit
     assert audit is not None, "a report needs an audit"
     sources = {source.name: source for source in analysis.sources}
-    cases = {name: source for name, source in sources.items() if isinstance(source, CaseSource)}
+    cases = {name: own for name, source in sources.items() if (own := source.as_cases())}
     progress("answering the queries", 0)
     blocks = answer_blocks(analysis)
     answers: dict[Place, list[plots.Panel]] = {place: block.panels[place] for block in blocks for place in block.panels}
@@ -79,11 +83,11 @@ def report(analysis: Analysis, progress: Progress = silent) -> str:
         if found.severity in FAILING or is_dispute(found):
             problems.append(illustrated(item, finding, len(problems)))
         elif "explained_by" not in found.evidence:
-            (untested if found.rule in UNTESTED_RULES else remarks).append(item)
+            (untested if is_untested(found) else remarks).append(item)
 
     shown = {id(finding) for finding in analysis.findings.values()}
     ignored = [found for found in audit.findings if id(found) not in shown]  # by the settings
-    untested += [Item(found, found.place, found.source) for found in ignored if found.rule in UNTESTED_RULES]
+    untested += [Item(found, found.place, found.source) for found in ignored if is_untested(found)]
     overlaps = {name: overlap(network, source, network.nodes) for name, source in sources.items()}
     return render(
         "report.html",

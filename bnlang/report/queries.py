@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnlang.analysis import Analysis
+from bnlang.audit.rules.disputed_query import RULE
 from bnlang.inference import TooWideError
 from bnlang.model import Network, Place, Query, QuerySet, Term
 from bnlang.report.plots import Bar, Panel
@@ -12,7 +13,7 @@ from bnlang.report.wording import holds, when
 from bnlang.scoring.answers import compare
 from bnlang.scoring.estimate import estimate
 from bnlang.scoring.expansion import expand_block
-from bnlang.scoring.witness import Witness, witness
+from bnlang.scoring.fitted import FittedSource, fit_source
 from bnlang.stats.tails import wilson_interval
 
 MOST_ANSWERS = 8  # of one written query
@@ -28,28 +29,32 @@ class Block:
 
 def answer_blocks(analysis: Analysis) -> list[Block]:
     network = analysis.network
-    witnesses = [witness(network, source) for source in analysis.sources] if network.query_sets else []
+    fitted_sources = [fit_source(network, source) for source in analysis.sources] if network.query_sets else []
     # The audit alone decides what is disputed, so that the page never contradicts its own verdict.
     findings = (*analysis.audit.findings, *analysis.audit.accepted) if analysis.audit else ()
-    disputes = {(found.place, found.source): found for found in findings if found.rule == "disputed-query"}
+    disputes = {(found.place, found.source): found for found in findings if found.rule == RULE.name}
     blocks = []
     for block in network.query_sets:
         panels: dict[Place, list[Panel]] = {}
         left_out = 0
         for rank, asked in enumerate(sorted(expand_block(network, block), key=lambda asked: -asked.weight)):
             place = Place("query", block.name, asked.index)
-            flagged = {each.name: found.evidence for each in witnesses if (found := disputes.get((place, each.name)))}
+            flagged = {
+                each.name: RULE.evidence(found)
+                for each in fitted_sources
+                if (found := disputes.get((place, each.name)))
+            }
             worst = [(evidence["targets"], evidence["given"]) for evidence in flagged.values()]
             shares = asked.expansion.shares
             queries = sorted(shares, key=lambda query: (_terms(query) not in worst, -round(shares[query], 9)))
             queries = _without_complements(network, queries)
             shown = queries[: MOST_ANSWERS if flagged or rank < MOST_QUERIES else 0]
             left_out += len(queries) - len(shown)
-            for each in witnesses:
+            for each in fitted_sources:
                 each.prepare(shown)
             grouped: dict[tuple[Term, ...], Panel] = {}
             for query in sorted(shown, key=lambda query: (query.evidence, query.targets)):
-                if bars := _bars(network, query, witnesses, set(flagged), len(shares)):
+                if bars := _bars(network, query, fitted_sources, set(flagged), len(shares)):
                     panel = grouped.setdefault(
                         query.evidence, Panel(when(network, query.evidence, query.intervened), [])
                     )
@@ -74,11 +79,13 @@ def _without_complements(network: Network, queries: list[Query]) -> list[Query]:
     return list(kept.values())
 
 
-def _bars(network: Network, query: Query, witnesses: list[Witness], flagged: set[str], tests: int) -> list[Bar]:
+def _bars(
+    network: Network, query: Query, fitted_sources: list[FittedSource], flagged: set[str], tests: int
+) -> list[Bar]:
     """None at all if the net has no answer, which is a finding of its own."""
     try:
         stated = estimate(network, query)
-        answers = {each.name: compare(network, query, each, network.alpha / tests) for each in witnesses}
+        answers = {each.name: compare(network, query, each, network.alpha / tests) for each in fitted_sources}
     except TooWideError:
         return []
     if not stated:

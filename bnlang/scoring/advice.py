@@ -14,7 +14,7 @@ from bnlang.errors import BnlangError
 from bnlang.model import ANY, Floats, Ints, Network, Query, Term
 from bnlang.scoring.estimate import derivatives, engine_of, estimate, probability
 from bnlang.scoring.expansion import declared, weights_of
-from bnlang.scoring.witness import witness
+from bnlang.scoring.fitted import fit_source
 from bnlang.sources.source import Source
 from bnlang.stats.thresholds import Z_95
 
@@ -64,7 +64,7 @@ def advise(
     weights = weights_of(declared(network)) if queries is None else queries
     if not weights:
         raise BnlangError("advice needs queries to narrow: declare a `queries` block, or give some")
-    heard = witness(network, source) if source else None
+    heard = fit_source(network, source) if source else None
     expert = _Rows(network, weights)
     data = _Rows(heard.network, weights) if heard and heard.has_cases else expert
     chances = {given: min(_chance(network, given), _chance(data.network, given)) for given in data.kinds()}

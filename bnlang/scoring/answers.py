@@ -14,7 +14,7 @@ from bnlang.model import Floats, Network, Node, Query, Table, Term
 from bnlang.model.names import spell_query
 from bnlang.scoring.estimate import Estimate, engine_of, estimate, hoeffding, require
 from bnlang.scoring.expansion import count, expand
-from bnlang.scoring.witness import Frequency, Test, Witness, witness
+from bnlang.scoring.fitted import FittedSource, Frequency, Test, fit_source
 from bnlang.sources.provenance import Standing, overlap
 from bnlang.sources.source import Source
 
@@ -145,7 +145,7 @@ def answer(
             "give some of its nodes a state"
         )
     listed = sources.values() if isinstance(sources, Mapping) else sources
-    witnesses = [witness(network, source) for source in listed]
+    fitted_sources = [fit_source(network, source) for source in listed]
     given = {node: state for node, state in query.evidence if state is not None}
     if soft:
         if both := soft.keys() & {term.node for term in query.evidence}:
@@ -155,14 +155,14 @@ def answer(
     queries = list(expand(network, query, MAX_ANSWERS).shares)
     heard = tuple(Term(_reading(node), 0) for node in soft or ())
     network = _with_readings(network, soft or {})
-    witnesses = [each.extended(partial(_with_readings, soft=soft or {})) for each in witnesses]
+    fitted_sources = [each.extended(partial(_with_readings, soft=soft or {})) for each in fitted_sources]
     answers = []
-    for each in witnesses:
+    for each in fitted_sources:
         each.prepare(queries)
     for concrete in queries:
         asked = Query(concrete.targets, concrete.evidence + heard, query.intervened)
         if stated := estimate(network, asked):
-            said = {each.name: compare(network, asked, each, network.alpha / len(queries)) for each in witnesses}
+            said = {each.name: compare(network, asked, each, network.alpha / len(queries)) for each in fitted_sources}
             by_source = {name: reply for name, reply in said.items() if reply}
             answers.append(Answer(stated, network, asked, 0.0, concrete, by_source))
     if not answers:
@@ -170,7 +170,7 @@ def answer(
     return answers
 
 
-def compare(network: Network, query: Query, source: Witness, alpha: float) -> SourceAnswer | None:
+def compare(network: Network, query: Query, source: FittedSource, alpha: float) -> SourceAnswer | None:
     """None if either side cannot answer."""
     stated, said = estimate(network, query), source.estimate(query)
     if not (stated and said):

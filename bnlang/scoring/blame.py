@@ -9,7 +9,7 @@ import numpy as np
 
 from bnlang.model import Link, Network, Query
 from bnlang.scoring.estimate import derivatives
-from bnlang.scoring.witness import Witness
+from bnlang.scoring.fitted import FittedSource
 
 NOTABLE = 0.1  # of the gap
 EXPLAINED = 1 / 3  # the least of it that the tables must carry to be blamed at all
@@ -41,7 +41,7 @@ def dependencies(network: Network, weights: Mapping[Query, float]) -> Counter[st
 
 
 def blame(
-    network: Network, query: Query, source: Witness, gap: float, disputed: Counter[str], agreed: Counter[str]
+    network: Network, query: Query, source: FittedSource, gap: float, disputed: Counter[str], agreed: Counter[str]
 ) -> Blame:
     """`gap` is the source's answer less the net's. `disputed` and `agreed` are the queries' `dependencies`."""
     parts, shares = {}, []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bnlang.model import Network, Query, QuerySet
 from bnlang.scoring.answers import SourceAnswer, compare
 from bnlang.scoring.expansion import BLOCK_LIMIT, Asked, expand_block, weights_of
-from bnlang.scoring.witness import witness
+from bnlang.scoring.fitted import fit_source
 from bnlang.sources.source import Source
 from bnlang.stats.thresholds import Z_95
 
@@ -36,7 +36,7 @@ class QueryError:
 def query_error(
     network: Network, block: QuerySet, source: Source, limit: int = BLOCK_LIMIT, seed: int = 0
 ) -> QueryError:
-    listed, heard = expand_block(network, block, limit, seed), witness(network, source)
+    listed, heard = expand_block(network, block, limit, seed), fit_source(network, source)
     weights = weights_of(listed)
     heard.prepare(weights)
     answers = {

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bnlang.audit.queries import check_assertions
 from bnlang.audit.run import audit
 from bnlang.compiler import compile_query, read_network
 from bnlang.inference import sample
@@ -53,7 +52,7 @@ def test_no_smaller_change_satisfies_an_assertion(seed):
 
 def test_failed_assertions():
     def said(assertion):
-        return [(found.severity, found.message, found.help) for found in check_assertions(net(chain(), assertion))]
+        return [(found.severity, found.message, found.help) for found in audit(net(chain(), assertion), []).findings]
 
     assert said("assert P(C = yes | B = yes) >= 0.9\nassert P(C = yes) <= 0.564") == []
     assert said("assert P(C = yes | B = yes) > 0.9") == [
@@ -69,7 +68,7 @@ def test_failed_assertions():
 def test_impossible_evidence_in_an_assertion_or_a_query():
     text = "P(C | A = yes, B = no)"
     network = net(chain(b=(1, 0.2)), f"assert {text.replace('C', 'C = yes')} > 0.1", f"queries q {{\n1: {text}\n}}")
-    found = check_assertions(network)
+    found = audit(network, []).findings
     assert [each.rule for each in found] == ["failed-assert", "impossible-query"]
     assert all("A = yes together with B = no" in each.message for each in found)
     assert len(audit(network, [drawn(network, 100)]).findings) >= 2

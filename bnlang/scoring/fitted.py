@@ -46,7 +46,7 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Witness:
+class FittedSource:
     """A source's view of the net, which answers queries by inference."""
 
     source: Source
@@ -59,7 +59,7 @@ class Witness:
     def name(self) -> str:
         return self.source.name
 
-    def extended(self, extend: Callable[[Network], Network]) -> "Witness":
+    def extended(self, extend: Callable[[Network], Network]) -> "FittedSource":
         return replace(self, network=extend(self.network))
 
     def unrecorded(self, query: Query) -> tuple[str, ...]:
@@ -112,7 +112,7 @@ class Refitted(Estimate):
 
 
 @dataclass(frozen=True)
-class CaseWitness(Witness):
+class FittedCases(FittedSource):
     """`network` has the expert's rows refitted, each with one pseudo-case spread evenly."""
 
     source: "CaseSource"
@@ -122,7 +122,7 @@ class CaseWitness(Witness):
 
     has_cases = True
 
-    def extended(self, extend: Callable[[Network], Network]) -> "Witness":
+    def extended(self, extend: Callable[[Network], Network]) -> "FittedSource":
         return replace(self, network=extend(self.network), light=extend(self.light), anchored=extend(self.anchored))
 
     def unrecorded(self, query: Query) -> tuple[str, ...]:
@@ -191,17 +191,17 @@ class CaseWitness(Witness):
         return Test(min(best.log_p + math.log(len(tests)), 0.0), best.probability)
 
 
-def witness(network: Network, source: Source) -> Witness:
+def fit_source(network: Network, source: Source) -> FittedSource:
     view = source.view(network)
     if not (cases := source.as_cases()):
-        return Witness(source, view.network, view.shared)
+        return FittedSource(source, view.network, view.shared)
     pairs = [
         _with_priors(node, view.network[name], view.shared.issuperset(node.family))
         for name, node in network.nodes.items()
     ]
     light, anchored = (network.with_nodes(*(pair[side] for pair in pairs)) for side in (0, 1))
     inferred = (name for name, node in network.nodes.items() if not cases.can_count(network, name, node.parents))
-    return CaseWitness(cases, view.network, view.shared, light, anchored, frozenset(inferred))
+    return FittedCases(cases, view.network, view.shared, light, anchored, frozenset(inferred))
 
 
 def _test(stated: Estimate, said: float, size: float, tolerance: float) -> Test:
