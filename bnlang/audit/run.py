@@ -11,6 +11,7 @@ from bnlang.progress import Progress, silent
 from bnlang.sources.source import Source
 
 _SEVERITIES = ("error", "warning", "info", "hint")
+_PREMISES = ("dependent-cases", "selected-cases")  # of the other findings, and so shown before them
 
 
 def audit(network: Network, sources: Sequence[Source], progress: Progress = silent) -> Audit:
@@ -30,7 +31,8 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
 
         findings = corroborated(network, findings, list(judged.values()))
     findings += stale_accept.findings(network, repaired, list(findings))
-    findings.sort(key=lambda found: (_SEVERITIES.index(found.severity), -found.moves, -found.gain))
+    findings.sort(key=lambda found: (found.rule not in _PREMISES, -found.moves, -found.gain))
+    findings.sort(key=lambda found: _SEVERITIES.index(found.severity))
     reported = tuple(finding for finding in findings if finding.acceptance is None)
     accepted = tuple(finding for finding in findings if finding.acceptance is not None)
     return Audit(reported, accepted, repaired, sources=judged)

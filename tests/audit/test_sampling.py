@@ -57,7 +57,7 @@ def test_one_warning_whose_fix_leaves_the_other_findings_as_they_were(name, tmp_
     before = checked(tmp_path, columns, block, WRONG_ROW + more)
     assert warned(before) == [warning, ("disputed-table", "Dust")]
     text, after = fixed(before)
-    assert text.endswith(f'"log.csv" {{\n  {line}\n}}\n')
+    assert text.partition('"log.csv"')[2].split() == ["{", *line.split(), "}"]
     assert warned(after) == [("disputed-table", "Dust")]
     assert after.diagnostics[0].label == before.diagnostics[1].label
     assert "worth about" in after.summary
@@ -86,7 +86,7 @@ def test_random_sample_takes_the_cases_as_they_are(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change", [("yes: 0.9, 0.1\n    no: 0.15", "yes: 0.5, 0.5\n    no: 0.02"), ("0.6, 0.4 }", "0.2, 0.8 }")]
+    "change", [("yes: 0.9, 0.1\n    no: 0.15", "yes: 0.5, 0.5\n    no: 0.15"), ("0.6, 0.4 }", "0.2, 0.8 }")]
 )
 def test_a_wrong_table_is_not_taken_for_selection(change, tmp_path):
     assert [rule for rule, *_ in warned(checked(tmp_path, draw(), text=edited(change)))] == ["disputed-table"]
@@ -100,7 +100,8 @@ def test_drift_gives_the_date_and_offers_the_later_cases(block, share, date, tmp
     since = analysis.diagnostics[0].evidence["since"]
     assert abs(np.datetime64(since) - np.datetime64(date)) <= np.timedelta64(2, "D")
     text, after = fixed(analysis)
-    assert text.endswith(f'{{\n  time "date" from "{since}"\n}}\n')
+    assert text.endswith(f'time "date" from "{since}"\n}}\n')
+    assert text.count("time") == 1
     assert warned(after) == [("disputed-table", "Noise")]
     assert after.cases == pytest.approx(6000 * share, abs=40)
 

@@ -14,6 +14,7 @@ and the tables are disputed one by one. Selection by a node without parents look
 reported as one.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
@@ -97,12 +98,15 @@ def _explained(network: Network, source: CaseSource, name: str, misfits: dict[st
         return None
     ratio = observed / np.maximum(stated, 1e-300)
     gain = float(xlogy(counts.sum(0), ratio).sum())
-    above = float(xlogy(counts.sum(1), node.distribution.probabilities(configs) @ ratio).sum())
+    sizes, tilts = counts.sum(1), xlogy(1, node.distribution.probabilities(configs) @ ratio)
+    above = float(sizes @ tilts)
+    predicted = float(sizes @ (tilts - above / sizes.sum()) ** 2) / 2  # of the gain among the parents
     own, common = gain - above, ratio[observed > 0.01]
     # One table that is wrong by itself must not hide the selection, but many are a rough net.
     left = misfits[name] + sum(others[:-1]) - gain
     is_explained = max(misfits[name] - own, left) < _UNEXPLAINED * gain
-    if min(own, above) > DECISIVE and is_explained and common.max() > _LEAST_ODDS * common.min():
+    is_as_predicted = abs(above - predicted) < 0.75 * predicted + 3 * math.sqrt(2 * predicted)
+    if min(own, above) > DECISIVE and is_as_predicted and is_explained and common.max() > _LEAST_ODDS * common.min():
         return _Selection(gain, name, stated, observed)
     return None
 
