@@ -15,6 +15,7 @@ from bnlang.data.states import StateReader
 from bnlang.data.table import Chunk, TextTable
 from bnlang.data.totals import Totals
 from bnlang.data.unmatched import UnmatchedValues
+from bnlang.data.unread import SideColumns
 from bnlang.data.weights import WeightReader
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_SLICES
@@ -65,14 +66,22 @@ class Coder:
         self._unmet = {(ignore.column or "", value) for ignore, _ in self._conditions for value in ignore.values}
         self._unmatched: dict[str, UnmatchedValues] = {}
         self._is_surveyed = False
+        self.side: SideColumns | None = None
         explained = {*self._matched, *ignored, *(problem.node for problem in self._problems)}
         explained |= {node for problem in self._problems for node in problem.evidence.get("rivals", ())}
         unbound = [node for node in network.nodes if node not in explained]
         self.weight_name = "" if self._weight is None else table.header[self._weight]
-        self.design_columns = {key: self._column(name, f"the `{key}`") for key, name in source.design_columns.items()}
-        used = {*self._columns, *self._matched.values(), *self.design_columns.values()}
-        self.unread = [index for index, name in enumerate(table.header) if index not in used and name.strip()]
+        self._design = {key: self._column(name, f"the `{key}`") for key, name in source.design_columns.items()}
+        used = {*self._columns, *self._matched.values(), *self._design.values()}
+        self._unread = [index for index, name in enumerate(table.header) if index not in used and name.strip()]
         self._remarks = list(leftovers(header, used, unbound))
+
+    def follow_design(self, *, search: bool) -> SideColumns:
+        """Before the first scan, which then also keeps these columns."""
+        timed = [index for keyword, index in self._design.items() if keyword == "time"]
+        unread = [*timed, *self._unread] if search else []
+        self.side = SideColumns(self.table, self._design, unread, self._source.missing)
+        return self.side
 
     def scan(self, progress: Progress, label: tuple[int, StateReader] | None = None) -> Iterator[Batch]:
         """The first whole scan also gathers the problems."""
@@ -80,6 +89,8 @@ class Coder:
         task = f"reading {self.table.path.name if self.table.path else 'the frame'}"
         totals = self._totals()
         read = {*self._columns, *(label[:1] if label else ()), *totals.columns}
+        side = None if self._is_surveyed else self.side
+        read.update(side.followed if side else ())
         try:
             for chunk in self.table.scan(sorted(read)):
                 progress(task, chunk.share)
@@ -90,12 +101,16 @@ class Coder:
                 batch = Batch(columns, weights, chunk.lines)
                 yield batch if weights is None or weights.all() else batch.take(np.flatnonzero(weights))
                 totals.observe(chunk, weights)
+                if side:
+                    side.follow(chunk)
             if not self._is_surveyed:
                 totals.check()
         except BnlangError as error:
             error.path = error.path or self.table.path
             raise
         self._is_surveyed = True
+        if side:
+            side.finish()
 
     def _totals(self) -> Totals:
         states: dict[int, list[str]] = {}

@@ -1,7 +1,7 @@
 """The columns that say how cases were sampled. They are kept beside the cases, and joined to them by line."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,11 +11,10 @@ from bnlang.data.numbers import NumberReader
 from bnlang.data.problems import show
 from bnlang.data.spelling import fold
 from bnlang.data.states import USUAL_MARKERS
-from bnlang.data.table import TextTable
 from bnlang.data.times import read_times
 from bnlang.errors import BnlangError
 from bnlang.model import Floats, Ints
-from bnlang.progress import Progress
+from bnlang.model.ranks import rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,8 @@ class DesignColumn:
     is_date: bool = False
 
     def at(self, lines: Ints) -> np.ndarray:
-        return np.asarray(self.values[np.searchsorted(self.lines, lines)])
+        is_unbroken = self.lines[-1] - self.lines[0] == len(self.lines) - 1
+        return np.asarray(self.values[lines - self.lines[0] if is_unbroken else np.searchsorted(self.lines, lines)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,6 @@ class TextColumn:
     indices: Ints
     markers: Collection[str]
     decimal: str
-    is_whole: bool  # whether it has every row
 
     @cached_property
     def is_gap(self) -> np.ndarray:
@@ -56,9 +55,10 @@ class TextColumn:
 
     def clusters(self) -> DesignColumn:
         """Numbered in the order of their names. A case without a name is a cluster by itself."""
-        names = np.unique(np.array([text.casefold() for text in self.texts], object), return_inverse=True)[1]
-        alone = len(names) + np.arange(len(self.lines))
-        found = np.unique(np.where(self.is_gap[self.indices], alone, names[self.indices]), return_inverse=True)[1]
+        folded = [text.casefold() for text in self.texts]
+        places = {name: place for place, name in enumerate(sorted(set(folded)))}
+        names, alone = np.array([places[name] for name in folded]), len(places) + np.arange(len(self.lines))
+        found = rank([np.where(self.is_gap[self.indices], alone, names[self.indices])], len(self.lines))[0]
         if not found.any():
             raise BnlangError(f"column {show(self.name)}, the `cluster`, has one value: it takes two clusters or more")
         return DesignColumn(self.name, self.lines, found)
@@ -83,30 +83,3 @@ class TextColumn:
             found = show(text) if (text := self.texts[self.indices[row]]) else "empty"
             message = f"the `{keyword}` in column {show(self.name)} is {found}: it must be {wanted}"
             raise BnlangError(message, line=int(self.lines[row]))
-
-
-def read_columns(
-    table: TextTable, indices: Sequence[int], markers: Collection[str], progress: Progress, enough: float = math.inf
-) -> dict[int, TextColumn]:
-    """In one pass, which stops once it has `enough` rows."""
-    known: dict[int, dict[str, int]] = {index: {} for index in indices}
-    parts: dict[int, list[Ints]] = {index: [] for index in known}
-    lines: list[Ints] = []
-    is_whole = True
-    for chunk in table.scan(sorted(known)) if known else ():
-        if sum(map(len, lines)) >= enough:
-            is_whole = False
-            break
-        progress("reading how the cases were sampled", chunk.share)
-        lines.append(chunk.lines)
-        for index, own in known.items():
-            cells = chunk.cells[index]
-            codes = np.array([own.setdefault(text.strip(), len(own)) for text in cells.values], np.int32)
-            parts[index].append(codes[cells.indices])
-    joined = np.concatenate(lines) if lines else np.zeros(0, np.intp)
-    return {
-        index: TextColumn(
-            table.header[index], joined, list(own), np.concatenate(parts[index]), markers, table.decimal, is_whole
-        )
-        for index, own in known.items()
-    }

@@ -32,8 +32,8 @@ def open_cases(
     """Read the source's file, which is relative to `folder`, or else the frame that stands in for it."""
     table = open_table(source, network.nodes, folder, frame)
     try:
-        coder = Coder(table, source, network)
-        cases = Cases(coder, coder.scan, progress)
+        cases = _read(table, source, network, progress, search=not source.is_random)
+        coder = cases.coder
         if not cases.total:
             raise BnlangError("there are no cases, only a header" if source.weight is None else "there are no cases")
         problems = coder.problems()
@@ -51,6 +51,18 @@ def open_cases(
         error.path = error.path or table.path
         raise
     return cases
+
+
+def _read(table: TextTable, source: DataSource, network: Network, progress: Progress, *, search: bool) -> Cases:
+    coder = Coder(table, source, network)
+    side = coder.follow_design(search=search)
+    is_searching = bool(side.followed - set(side.declared.values()))
+    try:
+        return Cases(coder, coder.scan, progress)
+    except BnlangError:
+        if not is_searching:
+            raise
+    return _read(table, source, network, progress, search=False)  # the fault may lie in a column that nothing needs
 
 
 def binding_key(source: DataSource, network: Network) -> Hashable:

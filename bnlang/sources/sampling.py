@@ -1,7 +1,7 @@
 """From a `data` block to the design of its cases: what it declares, and what the cases show beyond that."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from bnlang.data import Batch, Cases
 from bnlang.data.batch import join
-from bnlang.data.design_columns import DesignColumn, TextColumn, read_columns
+from bnlang.data.design_columns import DesignColumn, TextColumn
 from bnlang.data.problems import show
-from bnlang.data.times import LIFE_DATE, read_dates, read_times
+from bnlang.data.times import read_dates, read_times
+from bnlang.data.unread import SideColumns, by_day, holds_dates
 from bnlang.errors import BnlangError
 from bnlang.model import DataSource, Floats, Ints
 from bnlang.progress import Progress
@@ -21,17 +22,18 @@ from bnlang.stats.dependence import LEAST_CLUSTERS, cannot_be_counts, copies, in
 from bnlang.stats.rows import normalised
 
 # Limits on the search for an undeclared design, which must stay a small part of a check.
-_FIRST_ROWS = 2000  # on which all unread columns are sorted into names, dates and measurements
-_SEARCHED_ROWS = 2**16  # in which clusters are sought
+_SEARCHED_ROWS = 2**13  # in which clusters are sought, or more in a file so long that few pairs would meet in them
+_STRETCHES = 128  # of neighbouring rows, spread over a column that is known whole
 _HASHED_ROWS = 2**21  # in which repeats are sought
-_MOST_COLUMNS = 16
 _MOST_NODES = 48
 
 
 def sampled(declared: DataSource, cases: Cases, progress: Progress) -> CaseSource:
     """The source, but for `selected by`, which depends on the net's numbers."""
+    side = cases.coder.side
+    assert side
     try:
-        design = _declared(declared, cases, progress)
+        design = _declared(declared, side)
         if design.time and declared.since is not None:
             cases = _since(cases, design.time, declared.since)
     except BnlangError as error:
@@ -41,14 +43,13 @@ def sampled(declared: DataSource, cases: Cases, progress: Progress) -> CaseSourc
         found = _multiplicities(_head(cases, _HASHED_ROWS))
         design = replace(design, divisor=repetition_effect(found, copies(found) or 2))
     if not declared.is_random:
-        design = _suspected(declared, cases, design, progress)
+        design = _suspected(declared, cases, side, design, progress)
+    side.release()
     return CaseSource(declared.name, cases, design)
 
 
-def _declared(declared: DataSource, cases: Cases, progress: Progress) -> Design:
-    indices = cases.coder.design_columns
-    read = read_columns(cases.coder.table, list(indices.values()), declared.missing, progress)
-    columns = {keyword: read[index] for keyword, index in indices.items()}
+def _declared(declared: DataSource, side: SideColumns) -> Design:
+    columns = {keyword: side.column(index) for keyword, index in side.declared.items()}
     return Design(
         cluster=columns["cluster"].clusters() if "cluster" in columns else None,
         weight=columns["survey-weight"].weights() if "survey-weight" in columns else None,
@@ -74,7 +75,7 @@ def _since(cases: Cases, time: DesignColumn, first: str) -> Cases:
     return later
 
 
-def _suspected(declared: DataSource, cases: Cases, design: Design, progress: Progress) -> Design:
+def _suspected(declared: DataSource, cases: Cases, side: SideColumns, design: Design, progress: Progress) -> Design:
     is_open = not (design.cluster or declared.has_repeats)
     if not is_open and design.time:
         return design
@@ -85,35 +86,32 @@ def _suspected(declared: DataSource, cases: Cases, design: Design, progress: Pro
         weight = DesignColumn(name, lines, weights / weights.max())
         return replace(design, weight=weight, is_tally=False, dependence=Dependence("weights", name))
 
-    table, markers = cases.coder.table, declared.missing
-    unread = [*cases.coder.unread, *(index for key, index in cases.coder.design_columns.items() if key == "time")]
-    columns = read_columns(table, unread, markers, progress, _FIRST_ROWS)
-    first = {index: _shortened(column) for index, column in columns.items()}
-    named = [index for index in unread if is_open and _may_name_clusters(first[index])][:_MOST_COLUMNS]
-    dated = [index for index in unread if not design.time and _is_dated(first[index])][:1]
-
-    def read(indices: Sequence[int], rows: float) -> list[TextColumn]:
-        short = [index for index in indices if len(columns[index].lines) < rows and not columns[index].is_whole]
-        columns.update(read_columns(table, short, markers, progress, rows))
-        return [columns[index] for index in indices]
-
-    dates = read(dated, math.inf)
-    found = {
-        index: _correlation(column, head, cases)
-        for index, column in zip(named, read(named, _SEARCHED_ROWS), strict=True)
-    }
-    if found and found[best := max(found, key=found.__getitem__)]:
-        cluster = read([best], math.inf)[0].clusters()
+    date = None if design.time or not cases.in_memory else side.date
+    if is_open and (found := _clusters(cases, side, head, progress)):
+        index, cluster = found
         design = replace(design, cluster=cluster, dependence=Dependence("cluster", cluster.name))
-        dates = [] if best in dated else dates  # seasons come and go, and are no change for good
+        date = None if date == index else date  # seasons come and go, and are no change for good
     elif is_open and (most := copies(counts := _multiplicities(head))):
-        repeated = Dependence(
-            "repeats", copies=most, repeated=int((counts == most).sum()), single=int((counts == 1).sum())
-        )
+        repeated = Dependence("repeats", "", most, int((counts == most).sum()), int((counts == 1).sum()))
         design = replace(design, divisor=repetition_effect(counts, most), dependence=repeated)
-    with suppress(BnlangError):  # an undeclared column need not be a sound one
-        design = replace(design, time=dates[0].times()) if dates else design
+    if date is not None:
+        with suppress(BnlangError):  # an undeclared column need not be a sound one
+            side.fetch([date], math.inf, progress)
+            design = replace(design, time=by_day(side.column(date)).times())
     return design
+
+
+def _clusters(cases: Cases, side: SideColumns, head: Batch, progress: Progress) -> tuple[int, DesignColumn] | None:
+    """The unread column within whose values the cases are most alike."""
+    rows = max(_SEARCHED_ROWS, 20 * math.isqrt(cases.total if head.weights is None else len(head)))
+    with suppress(BnlangError):
+        side.fetch(side.names, rows, progress)
+        columns = ((index, side.column(index, math.inf if index in side.narrow else rows)) for index in side.names)
+        found = {index: _correlation(column, head, rows) for index, column in columns}
+        if found and found[best := max(found, key=found.__getitem__)]:
+            side.fetch([best], math.inf, progress)
+            return best, side.column(best).clusters()
+    return None
 
 
 def _head(cases: Cases, rows: int) -> Batch:
@@ -162,34 +160,18 @@ def _are_survey_weights(batch: Batch) -> bool:
     return cannot_be_counts(batch.weights, np.unique(_hashes(batch), return_inverse=True)[1], commonness, log_cells)
 
 
-def _shortened(column: TextColumn) -> TextColumn:
-    used, indices = np.unique(column.indices[:_FIRST_ROWS], return_inverse=True)
-    return replace(
-        column, lines=column.lines[:_FIRST_ROWS], texts=[column.texts[i] for i in used[:200]], indices=indices
-    )
-
-
-def _may_name_clusters(column: TextColumn) -> bool:
-    """A number with a fraction is a measurement."""
-    return not (np.nan_to_num(column.numbers()) % 1).any()
-
-
-def _is_dated(column: TextColumn) -> bool:
-    with suppress(BnlangError):
-        return not LIFE_DATE.search(column.name) and bool((~np.isnan(read_dates(column.texts))).mean() >= 0.5)
-    return True  # later rows may show whether days or months come first
-
-
-def _correlation(column: TextColumn, head: Batch, cases: Cases) -> float:
+def _correlation(column: TextColumn, head: Batch, most: int) -> float:
     """The mean correlation of the nodes within the column's values, or 0 if they are no clusters."""
     if not LEAST_CLUSTERS <= len(column.texts) < len(column.lines):
         return 0.0
-    rows = np.flatnonzero(head.lines[:_SEARCHED_ROWS] <= column.lines[-1])
+    rows = np.arange(np.searchsorted(head.lines, column.lines[-1], "right"))
+    if len(rows) > most:
+        rows = (np.arange(_STRETCHES)[:, None] * len(rows) // _STRETCHES + np.arange(most // _STRETCHES)).ravel()
     texts = column.indices[np.searchsorted(column.lines, head.lines[rows])]
     rows, texts = rows[~column.is_gap[texts]], texts[~column.is_gap[texts]]
     if not len(rows):
         return 0.0
-    nodes = sorted(cases.nodes)
+    nodes = sorted(head.columns)
     columns = (head.columns[node][rows] for node in nodes[:: len(nodes) // _MOST_NODES + 1])
     indicators: Floats = np.array([codes == np.bincount(codes).argmax() for codes in columns], float)
     found = intraclass_correlation(np.unique(_places(column)[texts], return_inverse=True)[1], indicators)
@@ -200,5 +182,5 @@ def _places(column: TextColumn) -> Ints:
     """Of each text in the column's natural order: by date, by number, or else by name."""
     times = np.zeros(len(column.texts))
     with suppress(BnlangError):
-        times = read_dates(column.texts) if _is_dated(_shortened(column)) else column.numbers()
+        times = read_dates(column.texts) if holds_dates(column) else column.numbers()
     return np.argsort(np.lexsort((np.array([text[:64] for text in column.texts]), np.nan_to_num(times))))

@@ -148,3 +148,9 @@ def test_a_design_survives_saving(extension, tmp_path):
     network = checked(tmp_path, {"Load": ["low"]}, block).network
     bnlang.formats.write(network, tmp_path / f"copy.{extension}")
     assert bnlang.formats.read(tmp_path / f"copy.{extension}").sources == network.sources
+
+
+def test_an_unread_column_that_cannot_be_read_stops_nothing(tmp_path):
+    columns = collecting.by_machine(draw()) | {"photo": [b"\xff\xfe"] * 6000, "tags": [[1, 2]] * 6000}
+    (tmp_path / "mill.bn").write_text(MILL, encoding="utf-8")
+    assert warned(bnlang.check(tmp_path / "mill.bn", data=pa.table(columns))) == [("dependent-cases",)]

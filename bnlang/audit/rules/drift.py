@@ -40,7 +40,7 @@ from bnlang.stats.thresholds import DRIFT_SHARE
 from bnlang.wording import listed, number
 
 NAME = "drift"
-_MOST_ROWS = 2**17  # beyond it the earlier cases are thinned
+_MOST_ROWS = 2**15  # beyond it the earlier cases are thinned
 _MOST_CELLS = 2**16  # of a family
 
 
@@ -78,6 +78,7 @@ def _timed(source: CaseSource) -> _Timed | None:
         return None
     # Thinning by time alone changes no table. The latest cases are all kept, since a recent change rests on few.
     share = min(_MOST_ROWS / len(known), 1.0)
+    known = known[:: len(known) // 2**16 + 1]
     recent = np.quantile(known, 1 - share / 4)
     parts = []
     for batch in source.cases.batches():
@@ -182,6 +183,8 @@ def _finding(network: Network, source: CaseSource, drifts: dict[str, _Drift]) ->
         f"before: {wording.share(found.before[state], found.before.sum())}",
         f"since: {wording.share(found.after[state], found.after.sum())}",
     ]
+    if len(time.values) > _MOST_ROWS:
+        notes.append("these counts are from a sample of the cases")
     when = since if time.is_date else f"{show(time.name)} = {since}"
     if others:
         dated = [f"{spell(other)} ({spell_time(each.since, time.is_date)})" for other, each in others]
