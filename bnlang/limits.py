@@ -22,3 +22,4 @@ MAX_IMPORTED_STATES = 1_000_000  # of all nodes together, in another tool's file
 MAX_EXPORTED_ENTRIES = 2**22  # of all tables together, written out in full for another tool
 MAX_ANSWERS = 10_000  # that the bare terms of one query may stand for
 MAX_DRAWN = 2_000  # nodes, and links, in one picture
+MAX_COORDINATE = 100_000  # of a place in a layout, either way from 0

@@ -18,6 +18,7 @@ from bnlang.compiler import Compilation, Compiler
 from bnlang.diagnostics import Diagnostic
 from bnlang.errors import BnlangError
 from bnlang.files import read_text
+from bnlang.formats.notes import REVERSED
 from bnlang.model import DataSource, Network
 from bnlang.progress import Progress, silent
 
@@ -102,6 +103,8 @@ class Workspace:
             return self.analyse(path, read_text(path), data=data, by=by, progress=progress)
         network, notes, lines = formats.read_with_origins(path)
         analysis = self.check_network(network, path, data=data, by=by, progress=progress)
+        if any(each.rule == "reversed-cuts" for each in analysis.diagnostics):
+            notes = [note for note in notes if not note.startswith(REVERSED)]
         remarks = map(
             self._settings(path)[0].apply, (Diagnostic("import-note", "info", NOWHERE, note) for note in notes)
         )

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from bnlang.compiler.constraints import check_links, read_prohibition, read_tiers
 from bnlang.compiler.judgements import read_acceptance, read_proposal
+from bnlang.compiler.layout import LayoutReader
 from bnlang.compiler.nodes import Nodes, read_nodes
 from bnlang.compiler.numbers import read_between, read_ess
 from bnlang.compiler.queries import read_assertion, read_question
@@ -55,6 +56,7 @@ class Compiler:
     def __init__(self) -> None:
         self._parser = Parser()
         self._nodes = Nodes()
+        self._layout = LayoutReader()
 
     def compile(self, text: str) -> Compilation:
         tree = self._parser.parse(text)
@@ -67,7 +69,8 @@ class Compiler:
         affected = nodes.unsound | network.descendants(nodes.unsound & nodes.nodes.keys()) if nodes.unsound else set()
         scope = Scope(file.report, nodes.nodes, nodes.unsound)
         groups = file.read_groups([each for each in names.values() if _kind(each) == "group"], scope)
-        network = file.read_others(replace(network, groups=groups), scope, affected)
+        layout = self._layout.read(file.all("layout"), scope)
+        network = file.read_others(replace(network, groups=groups, layout=layout), scope, affected)
         if not is_settled:  # judging by the wrong `ess` or `alpha` would raise false disputes
             network = replace(network, sources=())
         source_map = SourceMap(declarations, file.places)

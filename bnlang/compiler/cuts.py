@@ -6,22 +6,25 @@ from typing import NamedTuple
 from bnlang.compiler.family import Variable
 from bnlang.compiler.numbers import read_number
 from bnlang.compiler.report import Report
-from bnlang.model.scales import leads_with_finding, trend
+from bnlang.model.scales import just_above, runs_against, spell_cut, trend
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import shown
-from bnlang.wording import numeral, plural
+from bnlang.wording import plural
 
 
 class Cuts(NamedTuple):
     points: tuple[float, ...] = ()  # rising
     descending: bool = False
+    ends: tuple[float | None, float | None] = (None, None)
+    is_reversed: bool = False
 
 
 def read_cuts(statement: Syntax | None, node: Variable, report: Report) -> Cuts:
     if not statement:
         return Cuts()
-    words, states = statement.all("number"), len(node.states)
-    points = [float(number.value) for word in words if (number := read_number(word, report))]
+    words, states = statement.all("cut"), len(node.states)
+    points = [point for word in words if (point := _read_point(word, report)) is not None]
+    lowest, highest = (_read_point(statement.find(kind), report) for kind in ("lowest", "highest"))
     said = statement.texts("keyword")[1:]
     falls = {before > after for before, after in pairwise(points)}
     if states and len(words) != states - 1:
@@ -30,26 +33,38 @@ def read_cuts(statement: Syntax | None, node: Variable, report: Report) -> Cuts:
         message = "the cuts must all rise, or all fall"
     elif True in falls and "ascending" in said:
         message = "these cuts fall, so the states cannot be `ascending`"
+    elif points and ((lowest is not None and lowest > min(points)) or (highest is not None and highest < max(points))):
+        message = "`from` cannot be above the lowest cut, nor `to` below the highest"
     else:
-        cuts = Cuts(tuple(sorted(points)), True in falls or "descending" in said)
+        cuts = Cuts(tuple(sorted(points)), True in falls or "descending" in said, (lowest, highest))
         is_read = len(points) == len(words)
-        if is_read and states and not said:
-            _check_names(statement, node, cuts, report)
+        if is_read and states and not said and runs_against(node.states, cuts.points, cuts.descending):
+            _report_reversal(statement, node, cuts, report)
+            return cuts._replace(is_reversed=True)
         return cuts if is_read else Cuts()
     report.error("invalid-cuts", statement, message)
     return Cuts()
 
 
-def _check_names(statement: Syntax, node: Variable, cuts: Cuts, report: Report) -> None:
+def _read_point(holder: Syntax | None, report: Report) -> float | None:
+    if not (holder and (number := read_number(holder["number"], report))):
+        return None
+    return just_above(float(number.value)) if _is_above(holder) else float(number.value)
+
+
+def _is_above(holder: Syntax) -> bool:
+    return holder.kind == "cut" and holder.span != holder["number"].span
+
+
+def _report_reversal(statement: Syntax, node: Variable, cuts: Cuts, report: Report) -> None:
     read, other = ("descending", "ascending") if cuts.descending else ("ascending", "descending")
     names = trend(node.states, cuts.points)
-    is_open = names is None and not cuts.descending and leads_with_finding(node.states)
-    if names in (read, None) and not is_open:
-        return
-    numbers = [word.text for word in statement.all("number")]
-    kept, turned = f"cuts {', '.join(numbers)} {read}", f"cuts {', '.join(reversed(numbers))} {other}"
+    is_open = names is None
+    numbers = ["> " * _is_above(cut) + cut["number"].text for cut in statement.all("cut")]
+    ends = "".join(f" {end['keyword'].text} {end['number'].text}" for end in statement.all("lowest", "highest"))
+    kept, turned = f"cuts {', '.join(numbers)} {read}{ends}", f"cuts {', '.join(reversed(numbers))} {other}{ends}"
     top = node.states[0 if cuts.descending else -1]
-    reading = f"numbers from {numeral(cuts.points[-1])} up are read as {shown(top)}"
+    reading = f"numbers from {spell_cut(cuts.points[-1])} up are read as {shown(top)}"
     advice = "list the states in the order of their numbers" if names == "mixed" else f"write `{turned}`"
     report.add(
         "reversed-cuts",

@@ -29,6 +29,7 @@ class _Head:
     variable: Variable
     parents: tuple[str, ...]
     cuts: Cuts
+    title: str
     is_sound: bool
 
 
@@ -90,7 +91,8 @@ def _read_head(name: str, declaration: Syntax, report: Report) -> _Head:
         report.error("incomplete-node", declaration["name"], f"{shown(name)} has no `states`", help=help)
     parents = _read_names(report.single(declaration, "parents"), "reference", MAX_PARENTS, report)
     cuts = read_cuts(report.single(declaration, "cuts"), Variable(name, states), report)
-    return _Head(Variable(name, states), parents, cuts, is_whole and report.failures == failures)
+    title = "".join(statement.texts("text")) if (statement := report.single(declaration, "title")) else ""
+    return _Head(Variable(name, states), parents, cuts, title, is_whole and report.failures == failures)
 
 
 def _read_names(statement: Syntax | None, kind: str, limit: int, report: Report) -> tuple[str, ...]:
@@ -157,8 +159,7 @@ def _read_node(declaration: Syntax, head: _Head, family: Family, room: int, repo
         return None
     if marks := _marks(declaration, block, len(distribution.rows)):
         distribution = replace(distribution, blended=marks)
-    together = tuple(dict.fromkeys(mark for row in marks for mark in row))
-    return replace(_node(declaration, head, head.parents, distribution), blended=together)
+    return _node(declaration, head, head.parents, distribution)
 
 
 def _fits(block: Syntax, family: Family, room: int, report: Report) -> bool:
@@ -204,5 +205,16 @@ def _stand_in(declaration: Syntax, head: _Head, parents: tuple[Variable, ...]) -
 
 
 def _node(declaration: Syntax, head: _Head, parents: tuple[str, ...], distribution: Distribution) -> Node:
-    (name, states), (cuts, descending) = head.variable, head.cuts
-    return Node(name, states, parents, distribution, cuts, declaration.text, descending=descending)
+    (name, states), (cuts, descending, ends, is_reversed) = head.variable, head.cuts
+    return Node(
+        name,
+        states,
+        parents,
+        distribution,
+        cuts,
+        declaration.text,
+        descending=descending,
+        is_reversed=is_reversed,
+        title=head.title,
+        ends=ends,
+    )

@@ -9,7 +9,7 @@ from bnlang.diagnostics import Span
 from bnlang.edits.digits import round_row
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.statements import insert_before, remove
-from bnlang.edits.writer import row_cells, spell_ess, spell_patterns
+from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
 from bnlang.model import Floats, Marks, Node
 from bnlang.model.names import quote
 from bnlang.syntax import Syntax
@@ -69,10 +69,6 @@ def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks)
     """What follows the numbers of a row that is made from `origin`. An `ess` that stays is spelled as it was."""
     worth = [text[slice(*each.span)] for each in origin.all("ess")] if ess == origin_ess else [_worth(ess)]
     return "".join(f" {each}" for each in (*worth, spell_marks(marks)) if each)
-
-
-def spell_marks(marks: Marks) -> str:
-    return f"blended {', '.join(map(quote, marks))}" if marks else ""
 
 
 def _worth(ess: float) -> str:

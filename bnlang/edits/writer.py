@@ -1,7 +1,7 @@
 """Nets as tidy .bn text, which the formatter leaves as it is."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from bnlang.model import (
 )
 from bnlang.model.design_lines import spell_design
 from bnlang.model.names import quote, spell, spell_acceptance, spell_link, spell_prohibition, spell_query
-from bnlang.model.scales import leads_with_finding, trend
+from bnlang.model.scales import runs_against, spell_cut
 from bnlang.syntax.layout import align, block
 from bnlang.wording import numeral
 
@@ -42,6 +42,7 @@ def write_network(network: Network) -> str:
         _text(_assertion(network, each) for each in network.assertions),
         *map(_proposal, network.proposals),
         _text(spell_acceptance(network, each) for each in network.acceptances),
+        _layout(network),
     ]
     return "\n".join(section for section in sections if section)
 
@@ -49,15 +50,17 @@ def write_network(network: Network) -> str:
 def write_node(network: Network, node: Node, inherited_ess: float = math.inf) -> str:
     distribution = node.distribution
     ess = _shared([distribution.ess])
-    lines = [f"states {_names(node.states)}"]
+    lines = [f"title {quote(node.title)}"] if node.title else []
+    lines.append(f"states {_names(node.states)}")
     if node.cuts:
-        lines.append(_cuts(node))
+        ends = zip(("from", "to"), node.ends, strict=True)
+        lines.append(_cuts(node) + "".join(f" {word} {numeral(end)}" for word, end in ends if end is not None))
     if node.parents:
         lines.append(f"parents {_names(node.parents)}")
     if ess not in (inherited_ess, math.inf):
         lines.append(spell_ess(ess))
-    if node.blended:
-        lines.append(f"blended {_texts(node.blended)}")
+    if distribution.shared_marks:
+        lines.append(spell_marks(distribution.shared_marks))
     rows = write_rows(network, node, ess)
     if isinstance(distribution, NoisyMax):
         lines += block("noisy-or" if len(node.states) == 2 else "noisy-max", rows)
@@ -67,12 +70,12 @@ def write_node(network: Network, node: Node, inherited_ess: float = math.inf) ->
 
 
 def _cuts(node: Node) -> str:
-    """With the word for the direction, unless that goes without saying."""
+    """With the word for the direction, unless that goes without saying or would hide a doubt."""
     if node.descending:
-        return f"cuts {', '.join(map(numeral, reversed(node.cuts)))} descending"
-    names = trend(node.states, node.cuts)
-    is_plain = names == "ascending" or (names is None and not leads_with_finding(node.states))
-    return f"cuts {', '.join(map(numeral, node.cuts))}{'' if is_plain else ' ascending'}"
+        word = "" if node.is_reversed and len(node.cuts) > 1 else " descending"
+        return f"cuts {', '.join(map(spell_cut, reversed(node.cuts)))}{word}"
+    is_plain = node.is_reversed or not runs_against(node.states, node.cuts, False)
+    return f"cuts {', '.join(map(spell_cut, node.cuts))}{'' if is_plain else ' ascending'}"
 
 
 def write_rows(network: Network, node: Node, inherited_ess: float) -> list[str]:
@@ -86,6 +89,9 @@ def write_rows(network: Network, node: Node, inherited_ess: float) -> list[str]:
     worth = [
         "" if each in (inherited_ess, math.inf) else f" {spell_ess(each)}" for each in distribution.ess[used].tolist()
     ]
+    for at, row in enumerate(used.tolist() if distribution.blended else ()):
+        if own := [mark for mark in distribution.blended[row] if mark not in distribution.shared_marks]:
+            worth[at] += f" {spell_marks(own)}"
     rows = distribution.rows[used]
     if node.parents and not is_noisy and (rows.max(axis=1) == 1).all() and np.count_nonzero(rows) == len(rows):
         outcomes = zip(keys, rows.argmax(axis=1).tolist(), worth, strict=True)
@@ -118,6 +124,10 @@ def spell_patterns(network: Network, node: Node, patterns: list[list[int]]) -> l
 
 def spell_ess(ess: float) -> str:
     return f"ess {numeral(ess if ess > 0 else _LEAST_ESS)}"
+
+
+def spell_marks(marks: Sequence[str]) -> str:
+    return f"blended {_texts(marks)}" if marks else ""
 
 
 def write_source(source: DataSource | Opinion) -> str:
@@ -185,6 +195,12 @@ def _proposal(proposal: Proposal) -> str:
     if proposal.alpha is not None:
         lines.insert(0, f"alpha {numeral(proposal.alpha)}")
     return _text(block(f"propose {spell(proposal.name)}", lines))
+
+
+def _layout(network: Network) -> str:
+    boxes = ((name, box if box.width or box.height else box[:2]) for name, box in network.layout.items())
+    rows = [row_cells(spell(name), list(map(numeral, numbers)), "") for name, numbers in boxes]
+    return _text(block("layout", align(rows))) if rows else ""
 
 
 def _shared(arrays: Iterable[Floats]) -> float:

@@ -5,25 +5,29 @@
 
 import itertools
 import re
+from contextlib import suppress
 
+import numpy as np
 from lark import Token
 
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows
-from bnlang.formats.family import tidy
+from bnlang.formats.family import Family, tidy
 from bnlang.formats.parsing import C_COMMENTS, Branch, branches, parse_text, tokens
 from bnlang.formats.properties import property_docs
 from bnlang.model import Network
 
 # bnlearn leaves names unquoted whatever they hold, so a list of names is one token, which `_names` splits.
+# So is a run of plain rows, which keeps a large table out of the parse tree.
 GRAMMAR = (
     r"""
 start: (network | variable | probability | ";")*
 network: "network"i NAME? "{" (PROPERTY | ";")* "}"
 variable: "variable"i NAME "{" (type | PROPERTY | ";")* "}"
 type: "type"i KIND ("[" A_COUNT "]" "{" STATES "}")?
-probability: "probability"i NAMES_IN_BRACKETS "{" (row | table | default | PROPERTY | ";")* "}"
+probability: "probability"i NAMES_IN_BRACKETS "{" (rows | row | table | default | PROPERTY | ";")* "}"
+rows: PLAIN_ROWS
 row: A_ROW NUMBERS+ ";"
 table: "table"i NUMBERS+ ";"
 default: "default"i NUMBERS+ ";"
@@ -34,6 +38,7 @@ A_COUNT: /[0-9]{1,9}/
 STATES: /(?=\S)(?:"[^"\n]*"|\/\/[^\n]*|[^}])++/
 NAMES_IN_BRACKETS: /\((?:"[^"\n]*"|[^{}()]|\([^{}()]*+\))*+\)/
 A_ROW: /\((?:"[^"\n]*"|[^;)]|\)(?![\s\d.,eE+-]*+(?:;|\/[\/*])|\s*NaN?\b))*+\)/
+PLAIN_ROWS.2: /(?:\([^()";\/\n]*+\)\s*+[-+.\d][-+.\deE,\s]*+;\s*+){1,2000}+/
 NUMBERS: /(?:[-+.\d]|NaN?\b)[-+.\deE,\s]*+/
 PROPERTY: /property\b(?:"[^"\n]*"|[^;])*+;/i
 """
@@ -44,6 +49,7 @@ _PART = re.compile(
 )
 _QUOTE_OR_COMMENT = re.compile(r'(?:^|,)\s*+"|/[/*]')
 _KEEPING_INTERVALS = re.compile(r"(?:[(\[][^()\[\]]*+[)\]]|[^,])++")
+_PLAIN_ROW = re.compile(r"\(([^)]*)\)([^;]*;\s*)")
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "table", "default"}
 
 
@@ -105,9 +111,12 @@ def _fill(builder: Builder, probability: Branch) -> None:
     child, *parents = _family(builder, head) or [""]
     family = builder.family(child, parents, head.line)
     family.child.doc = paragraphs(family.child.doc, *_docs(builder, probability))
-    entries = branches(probability, "row", "table", "default")
+    entries = branches(probability, "rows", "row", "table", "default")
     for entry in entries:
         line = tokens(entry)[0].line
+        if entry.data == "rows":
+            _add_rows(family, tokens(entry)[0])
+            continue
         values = numbers(" ".join(tokens(entry, "NUMBERS")), line)
         if entry.data == "row":
             family.add_row(family.pattern(_names(tokens(entry)[0][1:-1], len(parents)), line), values, line)
@@ -119,6 +128,25 @@ def _fill(builder: Builder, probability: Branch) -> None:
         else:
             raise family.error("has both a `table` and other rows", line)
     family.set_rows()
+
+
+def _add_rows(family: Family, run: Token) -> None:
+    """All at once if they are regular. Otherwise one by one, which also finds the line of a mistake."""
+    labels, tails = zip(*_PLAIN_ROW.findall(run), strict=True)
+    lines = list(itertools.accumulate((tail.count("\n") for tail in tails[:-1]), initial=run.line or 1))
+    cells = [tail.replace(",", " ").replace(";", " ").split() for tail in tails]
+    count, names = len(family.parents), ",".join(labels).replace(", ", ",").split(",")
+    if {label.count(",") + 1 for label in labels} == {count} and set(map(len, cells)) == {len(family.child.states)}:
+        with suppress(KeyError, ValueError):
+            columns = [
+                np.fromiter(map(parent.states.__getitem__, map(str.strip, names[axis::count])), np.int16)
+                for axis, parent in enumerate(family.parents)
+            ]
+            values = np.fromiter(map(float, itertools.chain.from_iterable(cells)), np.float64)
+            family.add_rows(np.transpose(columns), values, lines)
+            return
+    for label, words, line in zip(labels, cells, lines, strict=True):
+        family.add_row(family.pattern(_names(label, count), line), numbers(" ".join(words), line), line)
 
 
 def _word(name: str) -> str:

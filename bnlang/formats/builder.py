@@ -5,16 +5,20 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from graphlib import CycleError
 
 import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
+from bnlang.formats.aliases import read_alias
 from bnlang.formats.family import Family, Ledger, Variable, tidy
-from bnlang.formats.notes import quoted_names
-from bnlang.model import Floats, Network, Node
+from bnlang.formats.notes import NOT_UTF8, quoted_names
+from bnlang.formats.positions import in_layers
+from bnlang.model import Box, Floats, Network, Node
 from bnlang.model.names import nearest
+from bnlang.model.scales import just_above, trend
 from bnlang.wording import numeral
 
 UNNAMED = "unknown"  # what bnlearn calls a net with no name
@@ -66,15 +70,19 @@ class Builder(Ledger):
         self.name = ""
         self.doc = ""
         self.variables: dict[str, Variable] = {}
+        self.groups: dict[str, tuple[str, ...]] = {}
+        self._layout: dict[str, Box] = {}
         self._states = 0
 
-    def declare(self, name: str, states: Iterable[str], line: int | None, *docs: str) -> Variable:
-        """`docs` are titles and comments; one that only repeats the name is left out."""
+    def declare(self, name: str, states: Iterable[str], line: int | None, *docs: str, title: str = "") -> Variable:
+        """A title or comment that only repeats the name is left out."""
         name = tidy(name)
         listed = [tidy(state) for state in itertools.islice(states, limits.MAX_STATES + 1)]
         self._states += len(listed)
         if not name:
             raise BnlangError("a node has no name", line=line)
+        if any("\ufffd" in word for word in (name, *listed)):
+            raise BnlangError(NOT_UTF8, line=line)
         if name in self.variables:
             raise BnlangError(f"`{name}` is declared twice", line=line)
         if not listed or "" in listed:
@@ -84,19 +92,40 @@ class Builder(Ledger):
         if self._states > limits.MAX_IMPORTED_STATES:
             raise BnlangError(f"the net has more than the limit of {limits.MAX_IMPORTED_STATES:,} states", line=line)
         _refuse_repeats(listed, f"`{name}` has the state", line)
-        doc = paragraphs(*(text for text in docs if text != name))
-        self.variables[name] = Variable(name, {state: i for i, state in enumerate(listed)}, line, doc)
+        alias, doc = read_alias(name, paragraphs(*(text for text in docs if text != name)))
+        title = "" if tidy(title).strip() in (name, alias) else tidy(title).strip()
+        self.variables[name] = Variable(
+            name, {state: i for i, state in enumerate(listed)}, line, doc, title, tidy(alias)
+        )
         return self.variables[name]
+
+    def place(self, name: str, box: Box) -> None:
+        """A node or a group."""
+        if all(abs(number) <= limits.MAX_COORDINATE for number in box):
+            self._layout[name] = box
 
     def set_intervals(self, variable: Variable, bounds: Floats) -> None:
         if len(bounds) != (needed := len(variable.states) + 1):
             message = f"`{variable.name}` needs {needed} bounds for its intervals, but has {len(bounds)}"
             raise BnlangError(message, line=variable.line)
-        variable.descends = bool((bounds[1:] < bounds[:-1]).all())
-        if not (variable.descends or (bounds[1:] > bounds[:-1]).all()):
-            self.notes.add("intervals that are single points or out of order give no cuts", variable.name)
+        descends = bool(bounds[0] > bounds[-1])
+        rising = (bounds[::-1] if descends else bounds).tolist()
+        # A number on a cut lies above it, so an interval that is a single point ends just above that point.
+        cuts = [just_above(high) if low == high else high for low, high in itertools.pairwise(rising[:-1])]
+        is_ordered = all(low <= high for low, high in itertools.pairwise([*rising, math.inf]))
+        if not (
+            is_ordered
+            and np.isfinite(cuts).all()
+            and (np.diff(cuts) > 0).all()
+            and max(cuts, default=rising[0]) <= rising[-1]
+        ):
+            self.notes.add("intervals that are out of order give no cuts", variable.name)
             return
-        variable.cuts = tuple(sorted(bounds[1:-1].tolist()))
+        if not cuts:
+            return
+        variable.cuts, variable.descends = tuple(cuts), descends
+        low, high = (end if math.isfinite(end) else None for end in (rising[0], rising[-1]))
+        variable.ends = low, high
         if np.isfinite(bounds[[0, -1]]).any():
             self.notes.add("the first and last intervals become open-ended", variable.name)
 
@@ -128,19 +157,56 @@ class Builder(Ledger):
             cycle = error.args[1]
             line = self.variables[cycle[0]].line
             raise BnlangError(f"the links form a cycle: {' -> '.join(cycle)}", line=line) from None
-        return network
+        for name, text in (
+            (self.name, self.name + self.doc),
+            *((node.name, node.title + node.doc) for node in nodes.values()),
+        ):
+            if "\ufffd" in text:
+                self.notes.add("bytes that are not UTF-8 become \ufffd in the documentation", name)
+        return self._with_aliases(replace(network, groups=self.groups, layout=self._authored(network)))
+
+    def _authored(self, network: Network) -> dict[str, Box]:
+        """No layout if all nodes lie on one spot, or where an export puts those that nobody has placed."""
+        spots = {name: box[:2] for name, box in self._layout.items() if name in network.nodes}
+        if len(set(spots.values())) < 2 or spots == in_layers(network):
+            return {}
+        return {name: box for name, box in self._layout.items() if name in spots or name in self.groups}
+
+    def _with_aliases(self, network: Network) -> Network:
+        """The nodes under the names that an export had to change, unless one of those is taken."""
+        names = {name: variable.alias or name for name, variable in self.variables.items()}
+        names |= {group: group for group in self.groups}
+        if len(set(names.values())) < len(names):
+            self.notes.add("the nodes' former names are not restored, since one of them is taken")
+            return network
+        self.origins = {names[name]: origin for name, origin in self.origins.items()}
+        nodes = (
+            replace(node, name=names[node.name], parents=tuple(map(names.__getitem__, node.parents)))
+            for node in network.nodes.values()
+        )
+        return replace(
+            network,
+            nodes={node.name: node for node in nodes},
+            groups={group: tuple(map(names.__getitem__, members)) for group, members in self.groups.items()},
+            layout={names[name]: box for name, box in network.layout.items()},
+        )
 
     def _node(self, variable: Variable) -> Node:
         if variable.distribution is None:
             raise BnlangError(f"`{variable.name}` has no table of probabilities", line=variable.line)
+        states = variable.names or tuple(variable.states)
+        against = "ascending" if variable.descends else "descending"
         return Node(
             variable.name,
-            variable.names or tuple(variable.states),
+            states,
             variable.parents,
             variable.distribution,
             variable.cuts,
             variable.doc,
-            descending=variable.descends and bool(variable.cuts),
+            descending=variable.descends,
+            is_reversed=bool(variable.cuts) and trend(states, variable.cuts) == against,
+            title=variable.title,
+            ends=variable.ends,
         )
 
 

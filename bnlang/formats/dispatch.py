@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _XML = {".xml": "xmlbif", ".xmlbif": "xmlbif", ".bifxml": "xmlbif", ".xdsl": "xdsl"}
 _BOTH = {".bn": "", ".npz": "npz", ".bif": "bif", **_XML, ".net": "hugin", ".dne": "netica", ".dnet": "netica"}
-READABLE = {**_BOTH, ".dsc": "dsc", ".uai": "uai"}
+READABLE = {**_BOTH, ".oobn": "hugin", ".dsc": "dsc", ".uai": "uai"}
 WRITABLE = {**_BOTH, ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
 
 
@@ -61,8 +61,9 @@ def read_with_origins(path: Path | str) -> tuple[Network, list[str], dict[str, O
         if kind == ".npz":
             network = _module("npz").loads(files.read_bytes(path))
             return network, _reversed(network), {}
-        # XML declares its own encoding.
-        built = _module(READABLE[kind]).parse(files.read_bytes(path) if kind in _XML else files.read_text(path))
+        content = files.read_bytes(path)
+        # XML declares its own encoding. A stray byte does no harm in a comment, and the builder refuses it in a name.
+        built = _module(READABLE[kind]).parse(content if kind in _XML else content.decode("utf-8-sig", "replace"))
         network = built.network()
         return network, built.notes.lines() + _reversed(network), built.origins
     except BnlangError as error:
@@ -73,13 +74,7 @@ def read_with_origins(path: Path | str) -> tuple[Network, list[str], dict[str, O
 
 def _reversed(network: Network) -> list[str]:
     """What the compiler's `reversed-cuts` says of a .bn file."""
-    from bnlang.model.scales import trend
-
-    names = [
-        name
-        for name, node in network.nodes.items()
-        if node.cuts and trend(node.states, node.cuts) == ("ascending" if node.descending else "descending")
-    ]
+    names = [name for name, node in network.nodes.items() if node.is_reversed]
     return [f"{REVERSED}: {quoted_names(names)}"] if names else []
 
 

@@ -1,5 +1,6 @@
 """XML as a tree that knows its lines. No entity is expanded and no outside DTD is fetched."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NoReturn
@@ -10,6 +11,8 @@ from bnlang.errors import BnlangError
 from bnlang.formats.builder import numbers
 from bnlang.limits import MAX_NESTING
 from bnlang.model import Floats
+
+_OTHER_ENCODING = re.compile(rb"""\xff\xfe|\xfe\xff|.?\0|<\?xml[^>]*encoding\s*=\s*["'](?!utf-8)""", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -49,6 +52,8 @@ class Element:
 
 
 def parse_xml(content: bytes, root: str) -> Element:
+    if not _OTHER_ENCODING.match(content):  # expat would refuse the net for a stray byte in a comment
+        content = content.decode(errors="replace").encode()
     parser = expat.ParserCreate()
     stack = [Element("", {}, 1)]
 

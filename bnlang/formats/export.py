@@ -10,16 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnlang.errors import BnlangError
+from bnlang.formats.aliases import alias_line
 from bnlang.formats.builder import UNNAMED
 from bnlang.formats.family import tidy
 from bnlang.formats.notes import Notes
+from bnlang.formats.positions import in_layers, parents_first
 from bnlang.limits import MAX_EXPORTED_ENTRIES
 from bnlang.model import ANY, Floats, Network, Node, NoisyMax
+from bnlang.model.layout import centres
+from bnlang.model.scales import just_above
 from bnlang.model.tables import fits_table
 from bnlang.wording import numeral
 
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "+": "plus", "%": "pct", "-": "minus"}
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffd\ufffe\uffff]")
 
 
 def identifier(name: str) -> str:
@@ -38,7 +42,7 @@ def original_states(identifiers: Iterable[str], titles: Iterable[str], target: "
     is_lost = any(
         not re.fullmatch(r"[A-Za-z][\w ]*", name, re.ASCII) or len(name) > (target.longest or 1e9) for name in names
     )
-    is_export = all(names) and _rename(names, target.state, target.longest) == list(identifiers)
+    is_export = all(names) and rename(names, target.state, target.longest) == list(identifiers)
     return names if is_lost and is_export and len(set(names)) == len(names) else ()
 
 
@@ -62,6 +66,8 @@ class Target:
     docs: bool = False
     cuts: bool = False
     ess: bool = False
+    aliases: bool = False  # whether a changed name is kept in the node's comment
+    groups: bool = False
     keeps_noisy_max: Callable[[Node], bool] = lambda node: False
 
 
@@ -77,7 +83,16 @@ class ExportedNode:
 
     @property
     def title(self) -> str:
-        return printable(self.original.name)
+        return printable(self.original.title or self.original.name)
+
+    @property
+    def bounds(self) -> list[float]:
+        """Of the intervals, rising. An interval that is a single point has two equal bounds."""
+        low, high = self.original.ends
+        bounds = [-math.inf if low is None else low]
+        for cut in self.original.cuts:
+            bounds.append(bounds[-1] if cut == just_above(bounds[-1]) else cut)
+        return [*bounds, math.inf if high is None else high]
 
     @property
     def dense(self) -> Floats:
@@ -103,10 +118,10 @@ class Exported:
 
 def export(network: Network, target: Target) -> Exported:
     _check_size(network, target)
-    order = _parents_first(network)
-    names = dict(zip(network.nodes, _rename(network.nodes, target.node, target.longest), strict=True))
-    states = {name: _rename(node.states, target.state, target.longest) for name, node in network.nodes.items()}
-    positions = _positions(network)
+    order = parents_first(network)
+    names = dict(zip(network.nodes, rename(network.nodes, target.node, target.longest), strict=True))
+    states = {name: rename(node.states, target.state, target.longest) for name, node in network.nodes.items()}
+    positions = centres(network.nodes, network.layout, network.groups) or in_layers(network)
     nodes = [
         ExportedNode(
             node,
@@ -114,8 +129,8 @@ def export(network: Network, target: Target) -> Exported:
             states[node.name],
             [names[parent] for parent in node.parents],
             [states[parent] for parent in node.parents],
-            printable(node.doc),
-            positions[node.name],
+            _doc(node, names[node.name], target),
+            (round(positions[node.name][0]), round(positions[node.name][1])),
         )
         for node in order
     ]
@@ -124,6 +139,12 @@ def export(network: Network, target: Target) -> Exported:
     if network.name and word != network.name and not target.docs:
         notes.insert(0, f"the net `{network.name}` is written as `{word}`")
     return Exported(word, printable(network.name), printable(network.doc), nodes, notes)
+
+
+def _doc(node: Node, name: str, target: Target) -> str:
+    alias = printable(node.name).replace("\n", " ")
+    has_alias = target.aliases and alias and name != node.name
+    return "\n".join(filter(None, (printable(node.doc), alias_line(name, alias) if has_alias else "")))
 
 
 def listed_rows(dense: Floats, separator: str) -> Iterator[str]:
@@ -150,20 +171,7 @@ def _check_size(network: Network, target: Target) -> None:
                 )
 
 
-def _parents_first(network: Network) -> list[Node]:
-    """The order of declaration, changed only to bring a parent before its child."""
-    placed: dict[str, Node] = {}
-    pending = list(reversed(list(network.nodes)))
-    while pending:
-        node = network[pending[-1]]
-        if waiting := [parent for parent in node.parents if parent not in placed]:
-            pending += reversed(waiting)
-        else:
-            placed[pending.pop()] = node
-    return list(placed.values())
-
-
-def _rename(names: Iterable[str], allowed: Callable[[str], str], longest: int | None) -> list[str]:
+def rename(names: Iterable[str], allowed: Callable[[str], str], longest: int | None) -> list[str]:
     """Names that are allowed stay. The others get a number if they would collide."""
     wanted = {name: allowed(name)[:longest] for name in names}
     taken = {name for name, word in wanted.items() if name == word}
@@ -175,18 +183,6 @@ def _rename(names: Iterable[str], allowed: Callable[[str], str], longest: int | 
                 wanted[name] = stem[: longest and longest - len(suffix)] + suffix
             taken.add(wanted[name])
     return list(wanted.values())
-
-
-def _positions(network: Network) -> dict[str, tuple[int, int]]:
-    """Layers from the top down, so that the nodes do not open in a heap."""
-    depths: dict[str, int] = {}
-    widths: dict[int, int] = {}
-    positions = {}
-    for name in network.order:
-        depth = depths[name] = max((depths[parent] + 1 for parent in network[name].parents), default=0)
-        widths[depth] = widths.get(depth, 0) + 1
-        positions[name] = (180 * widths[depth] - 80, 120 * depth + 60)
-    return positions
 
 
 def _renamings(nodes: list[ExportedNode]) -> Iterator[str]:
@@ -212,9 +208,9 @@ def _losses(network: Network, target: Target) -> list[str]:
             notes.add("the ess of a `*` or `else` row is repeated for each row that it covers", name)
         if node.cuts and not target.cuts:
             notes.add(f"{lacks} the cuts of", name)
-        if node.doc and not target.docs:
+        if (node.doc or node.title) and not target.docs:
             notes.add(f"{lacks} the documentation of", name)
-        if node.blended:
+        if any(table.blended):
             notes.add(f"{lacks} the record of the cases blended into", name)
     plain = Network({})
     declared = {
@@ -222,7 +218,8 @@ def _losses(network: Network, target: Target) -> list[str]:
         "alpha": network.alpha != plain.alpha,
         "tolerance": network.tolerance != plain.tolerance,
         "sources": network.sources,
-        "groups": network.groups,
+        "groups": network.groups and not target.groups,
+        "layout": network.layout and not target.docs,
         "tiers": network.tiers,
         "forbidden links": network.prohibitions,
         "queries": network.query_sets,

@@ -1,9 +1,9 @@
 """Turns the numbers that a file lists for a node into a checked distribution."""
 
-import itertools
 import math
 import re
 import unicodedata
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -35,7 +35,10 @@ class Variable:
     states: dict[str, int]
     line: int | None
     doc: str = ""
+    title: str = ""
+    alias: str = ""  # its name, where the file's own is only a stand-in for it
     cuts: tuple[float, ...] = ()
+    ends: tuple[float | None, float | None] = (None, None)
     descends: bool = False  # its intervals run from high to low
     names: tuple[str, ...] = ()  # of the states, where the file's own are only stand-ins for them
     parents: tuple[str, ...] = ()
@@ -65,8 +68,10 @@ class Family:
     child: Variable
     parents: list[Variable]
     line: int | None
-    _rows: dict[tuple[int, ...], Floats] = field(default_factory=dict)
-    _lines: dict[tuple[int, ...], int | None] = field(default_factory=dict)
+    # Of the labelled rows, end to end, since an object for each would take many times the memory.
+    _patterns: "array[int]" = field(default_factory=lambda: array("h"))
+    _values: "array[float]" = field(default_factory=lambda: array("d"))
+    _lines: "array[int]" = field(default_factory=lambda: array("i"))  # 0 if it is not known
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -117,22 +122,32 @@ class Family:
             pattern = (ANY,) * len(self.parents)
         if len(values) != len(self.child.states):
             raise self.error(f"has {len(self.child.states)} states, but a row of {len(values)} numbers", line)
-        if pattern in self._rows:
-            raise self.error(f"has two rows{self._given(pattern)}", line)
-        self._rows[pattern] = values
-        self._lines[pattern] = line
+        self.add_rows(np.array([pattern]), values, [line or 0])
+
+    def add_rows(self, patterns: Ints, values: Floats, lines: Iterable[int]) -> None:
+        """Many at once, each of the right length."""
+        self._patterns.frombytes(patterns.astype(np.int16).tobytes())
+        self._values.frombytes(values.tobytes())
+        self._lines.extend(lines)
 
     def set_rows(self) -> None:
         self._check_size()
-        default = (ANY,) * len(self.parents)
-        order = sorted(self._rows.keys() - {default})
-        if len(order) < math.prod(self.shape):
-            if default not in self._rows:
-                absent = next(each for each in itertools.product(*map(range, self.shape)) if each not in self._rows)
-                raise self.error(f"has no probabilities{self._given(absent)}")
-            order.append(default)
-        rows = np.array([self._rows[pattern] for pattern in order])
-        self._set(Table(self.shape, np.array(order, np.int16), rows, np.full(len(order), math.inf)))
+        lines, size = np.asarray(self._lines), math.prod(self.shape)
+        patterns = np.asarray(self._patterns).reshape(len(lines), len(self.parents))
+        keys = np.zeros(len(lines), np.int64)
+        for column, states in zip(patterns.T, self.shape, strict=True):
+            keys = keys * states + column
+        keys[keys < 0] = size  # the default comes last
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+        if len(repeats := order[1:][keys[1:] == keys[:-1]]):
+            raise self.error(f"has two rows{self._given(patterns[repeats.min()])}", int(lines[repeats.min()]))
+        if len(keys) < size and size not in keys[-1:]:
+            absent = np.count_nonzero(keys == np.arange(len(keys)))
+            raise self.error(f"has no probabilities{self._given(map(int, np.unravel_index(absent, self.shape)))}")
+        order = order[:size]
+        rows = np.asarray(self._values).reshape(len(lines), -1)[order]
+        self._set(Table(self.shape, patterns[order], rows, np.full(len(order), math.inf)), lines[order].tolist())
 
     def set_uniform(self) -> None:
         """For the formats in which a table that is left out means equal odds."""
@@ -158,20 +173,19 @@ class Family:
         if self.ledger.entries + math.prod(self.shape) * states > limits.MAX_NET_ENTRIES:
             raise self.error(f"takes the net past the limit of {limits.MAX_NET_ENTRIES:,} table entries")
 
-    def _set(self, distribution: Distribution) -> None:
+    def _set(self, distribution: Distribution, lines: Sequence[int] = ()) -> None:
         """Rows that miss 1 only by their rounding are scaled to sum to it."""
         rows, patterns = distribution.rows, distribution.patterns
         with np.errstate(all="ignore"):
             totals = rows.sum(axis=1)
         for row in np.flatnonzero(~(abs(totals - 1) <= SLACK) | (rows < 0).any(axis=1)):
             if fault := _fault(rows[row].tolist()):
-                line = self._lines.get(tuple(patterns[row].tolist()))
+                line = lines[int(row)] if lines else None
                 raise self.error(f"has a row{self._given(patterns[row])} that {fault}", line)
             self.ledger.notes.add("rows that miss 1 by their rounding are scaled to sum to it", self.child.name)
         scaled = rows / np.where(abs(totals - 1) > 1e-12, totals, 1)[:, None]
         self.child.distribution = type(distribution)(self.shape, patterns, scaled, distribution.ess)
-        lines = tuple(self._lines.get(tuple(each)) for each in patterns.tolist()) if self._lines else ()
-        self.ledger.origins[self.child.name] = Origin(self.child.line, self.line, lines)
+        self.ledger.origins[self.child.name] = Origin(self.child.line, self.line, tuple(line or None for line in lines))
         self.ledger.entries += math.prod(self.shape) * rows.shape[1] if isinstance(distribution, Table) else rows.size
 
     def _given(self, pattern: Iterable[int]) -> str:

@@ -5,7 +5,7 @@ brackets of a nested list any meaning, so lists are read flat.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lark import Token
 
@@ -21,7 +21,8 @@ _ITEM = re.compile(rf'{STRING}|[^\s(),"]+|[(,](?=\s*+,)', re.DOTALL)
 class Fields:
     """Remembers which fields were read, so that the others can be reported."""
 
-    def __init__(self, block: Branch, comment: str) -> None:
+    def __init__(self, block: Branch, comment: str, decode: Callable[[str], str] = unquote) -> None:
+        self._decode = decode
         self.values: dict[str, Token] = {}
         self._comment = re.compile(f"({STRING})|{comment}", re.DOTALL)
         self._read: set[str] = set()
@@ -43,13 +44,18 @@ class Fields:
 
     def each(self, key: str) -> Iterator[str]:
         """The words and strings of a list. Nothing between two commas is an empty item."""
-        return ("" if item[0] in "(," else unquote(item[0]) for item in _ITEM.finditer(self.raw(key)))
+        return ("" if item[0] in "(," else self._decode(item[0]) for item in _ITEM.finditer(self.raw(key)))
 
     def text(self, key: str) -> str:
         return " ".join(self.each(key))
 
     def numbers(self, key: str) -> Floats:
         return numbers(self.raw(key).replace("(", " ").replace(")", " "), self.line(key))
+
+    def point(self, key: str) -> tuple[float, float] | None:
+        """A position. A damaged one is no reason to refuse a net."""
+        found = re.fullmatch(r"(-?[0-9]+(?:\.[0-9]*)?) (-?[0-9]+(?:\.[0-9]*)?)", self.text(key))
+        return (float(found[1]), float(found[2])) if found else None
 
     def report_unread(self, notes: Notes, layout: re.Pattern[str]) -> None:
         for key in self.values:

@@ -9,20 +9,22 @@ import re
 
 import numpy as np
 
+from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, interval_names, paragraphs, refuse
 from bnlang.formats.export import Target, any_text, export, identifier, listed_rows, nested
 from bnlang.formats.fields import Fields
 from bnlang.formats.notes import quoted_names
 from bnlang.formats.parsing import STRING, Branch, branches, parse_text, quoted, tokens
-from bnlang.model import Network
+from bnlang.model import Box, Network
 from bnlang.wording import numeral
 
 # pyAgrum leaves a state such as [0;1.5[ unquoted.
 GRAMMAR = rf"""
-start: _part* | "class" NAME "{{" (_part | field)* "}}"
+start: _part* | class+
+class: "class" NAME "{{" (_part | field)* "}}"
 _part: net | node | instance | potential
 net: "net" _body
-node: KIND+ NAME _body
+node: KIND+ NAME [":" NAME] _body
 instance: "instance" NAME ":" /[^{{]+/ _body
 potential: "potential" "(" children ["|" NAME*] ")" _body
 children: NAME+
@@ -36,6 +38,7 @@ VALUE: /(?=[^\s%])(?:{STRING}|%[^\n]*|\[[-+.\w]++;|[=<>!]=|[^;{{}}="%])++/s
 %ignore /%[^\n]*/
 """
 _LOWEST = -1e300  # stands for -infinity, which pyAgrum cannot read
+_MARGIN = 60
 _COMMENT = r"%[^\n]*"
 _LAYOUT = re.compile(r"HR\w+|position|node_size|software|ID|inputs|outputs")
 _KEYWORDS = {"net", "class", "instance", "potential", "node", "discrete", "continuous", "decision", "utility"}
@@ -44,20 +47,36 @@ _KEYWORDS |= {"function", "temporal", "data", "states", "label", "position", "ex
 
 def parse(text: str) -> Builder:
     tree = parse_text(GRAMMAR, text, "Hugin NET")
-    builder = Builder()
+    builder, classes = Builder(), branches(tree, "class")
+    nodes = [node for holder in (tree, *classes) for node in branches(holder, "node", "instance")]
+    if instances := [tokens(node, "NAME")[0] for node in nodes if node.data == "instance"]:
+        raise BnlangError(
+            f"instances of classes cannot be read, and this net has {quoted_names(instances)}: "
+            "have Hugin unfold them into one net, and save that as .net",
+            line=instances[0].line,
+        )
+    if len(classes) > 1:
+        names = [tokens(each, "NAME")[0] for each in classes]
+        message = f"this file holds the classes {quoted_names(names)}: save the one to read in a file of its own"
+        raise BnlangError(message, line=names[1].line)
     refuse(
         (kind, tokens(node, "NAME")[0], tokens(node)[0].line)
-        for node in branches(tree, "node", "instance")
-        for kind in [*map(str, tokens(node, "KIND"))] or ["instance"]
+        for node in nodes
+        for kind in map(str, tokens(node, "KIND"))
         if kind not in ("node", "discrete")
     )
+    tree = classes[0] if classes else tree
     for net in (tree, *branches(tree, "net")):
         fields = Fields(net, _COMMENT)
         builder.name = fields.text("name") or "".join(tokens(tree, "NAME"))
         builder.doc = paragraphs(fields.text("label"), fields.text("HR_Desc"))
         fields.report_unread(builder.notes, _LAYOUT)
-    for node in branches(tree, "node"):
+    for node in nodes:
         _declare(builder, node)
+    spots = {tokens(node, "NAME")[0]: spot for node in nodes if (spot := Fields(node, _COMMENT).point("position"))}
+    top = max((y for _, y in spots.values()), default=0) + _MARGIN  # Hugin counts upwards
+    for name, (x, y) in spots.items():
+        builder.place(str(name), Box(x, top - y))
     for potential in branches(tree, "potential"):
         _fill(builder, potential)
     return builder
@@ -69,7 +88,7 @@ def _declare(builder: Builder, node: Branch) -> None:
     values[values == _LOWEST] = -np.inf
     by_value = interval_names(values) if is_interval else map(numeral, values)
     states = (label or value for label, value in itertools.zip_longest(fields.each("states"), by_value, fillvalue=""))
-    variable = builder.declare(name, states, name.line, fields.text("label"), fields.text("HR_Desc"))
+    variable = builder.declare(name, states, name.line, fields.text("HR_Desc"), title=fields.text("label"))
     about = (f"{state}: {text}" for state, i in variable.states.items() if (text := fields.text(f"HR_State_{i}")))
     variable.doc = paragraphs(variable.doc, *about)
     if is_interval:
@@ -116,9 +135,10 @@ def render(network: Network) -> tuple[str, list[str]]:
     net = export(network, TARGET)
     turned = [name for name, node in network.nodes.items() if node.descending]  # Hugin's intervals must ascend
     blocks = [_block("net", name=net.title and _string(net.title), HR_Desc=net.doc and _string(net.doc))]
-    bottom = max((node.position[1] for node in net.nodes), default=0) + 60  # Hugin counts upwards
+    bottom = max((node.position[1] for node in net.nodes), default=0) + _MARGIN  # Hugin counts upwards
     for node in net.nodes:
-        cuts = " ".join(map(numeral, node.original.cuts))
+        bounds = (numeral(max(bound, _LOWEST)).replace("inf", "infinity") for bound in node.bounds)
+        cuts = " ".join(bounds) if node.original.cuts else ""
         blocks.append(
             _block(
                 f"node {node.name}",
@@ -126,7 +146,7 @@ def render(network: Network) -> tuple[str, list[str]]:
                 position=f"({node.position[0]} {bottom - node.position[1]})",
                 states=f"({' '.join(map(quoted, node.states[:: -1 if node.original.descending else 1]))})",
                 subtype=cuts and "interval",
-                state_values=cuts and f"({_LOWEST} {cuts} infinity)",
+                state_values=cuts and f"({cuts})",
                 HR_Desc=node.doc and _string(node.doc),
             )
         )

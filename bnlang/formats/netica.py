@@ -4,6 +4,7 @@
 """
 
 import itertools
+import math
 import re
 from collections.abc import Iterator
 
@@ -16,9 +17,10 @@ from bnlang.formats.builder import Builder, interval_names, numbers, paragraphs,
 from bnlang.formats.export import Target, export, identifier, listed_rows, nested, original_states, printable
 from bnlang.formats.family import Family, Variable
 from bnlang.formats.fields import Fields
-from bnlang.formats.notes import IMPOSSIBLE, LAYOUT
-from bnlang.formats.parsing import C_COMMENTS, STRING, Branch, branches, parse_text, quoted, tokens
-from bnlang.model import Floats, Network
+from bnlang.formats.netica_strings import decode, encode
+from bnlang.formats.notes import IMPOSSIBLE, LAYOUT, quoted_names
+from bnlang.formats.parsing import C_COMMENTS, STRING, Branch, branches, parse_text, tokens
+from bnlang.model import Box, Floats, Network
 from bnlang.wording import numeral
 
 GRAMMAR = rf"""
@@ -42,7 +44,13 @@ def parse(text: str) -> Builder:
     nets = [block for block in branches(parse_text(GRAMMAR, text, "Netica DNE"), "block") if _head(block)[0] == "bnet"]
     if len(nets) != 1:
         raise BnlangError(f"expected one `bnet`, found {len(nets)}")
-    builder, fields = Builder(), Fields(nets[0], _COMMENT)
+    if inputs := [_head(block)[-1] for block in branches(nets[0], "block") if _head(block)[0] == "param"]:
+        raise BnlangError(
+            f"this is a fragment of a net, with no probabilities for {quoted_names(inputs)}: "
+            "in Netica, connect these links to nodes, and save the whole net",
+            line=inputs[0].line,
+        )
+    builder, fields = Builder(), Fields(nets[0], _COMMENT, decode)
     builder.name = fields.text("title") or str(_head(nets[0])[-1])
     builder.doc = fields.text("comment")
     fields.report_unread(builder.notes, _LAYOUT)
@@ -76,7 +84,10 @@ def _nodes(builder: Builder, net: Branch) -> Iterator[tuple[Token, Fields]]:
             builder.notes.add(*([LAYOUT] if word == "visual" else ["these fields are not kept", word]))
         if "node" not in kind:
             continue
-        fields = Fields(block, _COMMENT)
+        fields = Fields(block, _COMMENT, decode)
+        for visual in branches(block, "block"):
+            if _head(visual)[0] == "visual" and (centre := Fields(visual, _COMMENT).point("center")):
+                builder.place(str(name), Box(*centre))
         for base in (base for listed in branches(block, "classes") for base in reversed(_head(listed))):
             if base not in classes:
                 raise BnlangError(f"`{name}` inherits from `{base}`, which is not defined", line=name.line)
@@ -111,11 +122,14 @@ def _declare(builder: Builder, name: Token, node: Fields) -> None:
     by_value = interval_names(levels) if is_continuous else map(numeral, levels)
     namings = itertools.zip_longest(node.each("states"), node.each("statetitles"), by_value, map(str, range(count)))
     states = (next(filter(None, names), "") for names in namings)
-    variable = builder.declare(name, states, name.line, node.text("title"), node.text("comment"))
+    variable = builder.declare(name, states, name.line, node.text("comment"), title=node.text("title"))
     titles = itertools.islice(node.each("statetitles"), limits.MAX_STATES + 1)
     variable.names = original_states(variable.states, titles, TARGET)
-    for key in ("statetitles", "statecomments"):
-        pairs = zip(variable.names or variable.states, node.each(key), strict=False)
+    for key in ("statetitles", "statecomments", "StateComments"):
+        texts = (
+            re.sub(r"(?s)\A\[\*(.*)\*\]\Z", r"\1", text).strip() for text in node.each(key)
+        )  # Netica's mark of a tip
+        pairs = zip(variable.names or variable.states, texts, strict=False)
         variable.doc = paragraphs(
             variable.doc, *(f"{state}: {text}" for state, text in pairs if text and text != state)
         )
@@ -131,7 +145,7 @@ def _fill(family: Family, node: Fields) -> None:
     if node.text("evidence") or node.text("likelihood") or node.text("value"):
         notes.add("findings are not kept", name)
     if "probs" in node and "#" not in node.raw("probs"):
-        dense = family.shaped(_numbers(node, "probs"))
+        dense = family.shaped(_probabilities(family, node))
         impossible = (dense == -np.inf).all(axis=-1, keepdims=True)
         if impossible.any():
             notes.add(IMPOSSIBLE, name)
@@ -145,6 +159,18 @@ def _fill(family: Family, node: Fields) -> None:
         raise family.error("has an equation but no table: use Equation to Table in Netica, then save the net")
     else:
         family.set_uniform()
+
+
+def _probabilities(family: Family, node: Fields) -> Floats:
+    """Old files leave out each row's last number. Only the brackets tell those from a table that lacks rows."""
+    values, rows, given = _numbers(node, "probs"), math.prod(family.shape), len(family.child.states) - 1
+    if values.size != rows * given or not given:
+        return values
+    lengths = [len(row.replace(",", " ").split()) for row in re.findall(r"\(([^()]*)\)", node.raw("probs"))]
+    if lengths != [given] * rows:
+        return values
+    short = values.reshape(rows, given)
+    return np.column_stack([short, (1 - short.clip(0).sum(axis=1)).round(12).clip(0)])
 
 
 def _numbers(node: Fields, key: str) -> Floats:
@@ -171,18 +197,22 @@ def _outcome(child: Variable, word: str, levels: Floats, line: int | None) -> in
     return child.index(word, line)
 
 
-TARGET = Target("Netica DNE", node=identifier, state=identifier, longest=30, docs=True, cuts=True, ess=True)
+TARGET = Target(
+    "Netica DNE", node=identifier, state=identifier, longest=30, docs=True, cuts=True, ess=True, aliases=True
+)
 
 
 def render(network: Network) -> tuple[str, list[str]]:
     net = export(network, TARGET)
     lines = ["// ~->[DNET-1]->~", "", f"bnet {net.identifier} {{", "autoupdate = TRUE;"]
-    lines += [f"{key} = {quoted(text)};" for key, text in (("title", net.title), ("comment", net.doc)) if text]
+    lines += [f"{key} = {encode(text)};" for key, text in (("title", net.title), ("comment", net.doc)) if text]
     lines += ["", "visual V1 {", "\tdefdispform = BELIEFBARS;", "\tnodelabeling = TITLE;", "\t};"]
     for node in net.nodes:
         shape, cuts, ess = node.dense.shape[:-1], node.original.cuts, node.experience
-        titles = ", ".join(quoted(printable(state)) for state in node.original.states)
-        levels = ["-INFINITY", *map(numeral, cuts), "INFINITY"][:: -1 if node.original.descending else 1]
+        titles = ", ".join(encode(printable(state)) for state in node.original.states)
+        levels = [numeral(bound).replace("inf", "INFINITY") for bound in node.bounds][
+            :: -1 if node.original.descending else 1
+        ]
         counts = [] if ess is None else [numeral(count).replace("inf", "@undef") for count in ess.flat]
         fields = {
             "kind": "NATURE",
@@ -194,8 +224,8 @@ def render(network: Network) -> tuple[str, list[str]]:
             "parents": f"({', '.join(node.parents)})",
             "probs": nested((f"({row})" for row in listed_rows(node.dense, ", ")), shape, ",\n\t\t"),
             "numcases": nested(counts, shape, ", ") if counts else "",
-            "title": quoted(node.title),
-            "comment": node.doc and quoted(node.doc),
+            "title": encode(node.title),
+            "comment": node.doc and encode(node.doc),
         }
         lines += ["", f"node {node.name} {{", *(f"\t{key} = {value};" for key, value in fields.items() if value)]
         lines += ["\tvisual V1 {", f"\t\tcenter = {node.position};", "\t\t};", "\t};"]

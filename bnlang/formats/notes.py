@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from bnlang.wording import listed
 
 BY_PYAGRUM = "pyAgrum wrote this file, so its tables are read with the first parent varying fastest"
-LAYOUT = "the layout and the program's settings are not kept"
+LAYOUT = "the drawing's style and the program's settings are not kept"
+NOT_UTF8 = "this is not UTF-8 text: save the file as UTF-8"
 NO_TABLE = "no table is given, so the states are taken as equally likely"
 IMPOSSIBLE = "rows marked impossible are given equal odds"
-REVERSED = "the names of the states run against the cuts, so numbers may be misread"
+REVERSED = "the names of the states may run against the cuts, so that numbers are misread"
 
 
 class ConversionWarning(UserWarning):

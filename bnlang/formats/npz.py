@@ -6,7 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from graphlib import CycleError
 from itertools import pairwise
@@ -22,6 +22,7 @@ from bnlang.model import (
     ANY,
     Acceptance,
     Assertion,
+    Box,
     DataSource,
     Floats,
     Ints,
@@ -37,6 +38,7 @@ from bnlang.model import (
     Tier,
 )
 from bnlang.model.rules import AUDIT_RULES
+from bnlang.model.scales import runs_against
 from bnlang.model.tables import configurations, fits_table
 
 FORMAT = 2
@@ -52,8 +54,12 @@ class NodeHeader:
     rows: int
     cuts: tuple[float, ...]
     doc: str
-    blended: tuple[str, ...]
+    blended: tuple[str, ...]  # the marks that every row bears
     descending: bool = False
+    row_blended: tuple[tuple[str, ...], ...] = ()  # for each row, if they differ
+    title: str = ""
+    ends: tuple[float | None, float | None] = (None, None)
+    is_reversed: bool | None = None  # format 1 could not say which way the states run, so there the names decide
 
 
 @dataclass
@@ -71,14 +77,15 @@ class Header:
     acceptances: tuple[Acceptance, ...]
     tiers: tuple[Tier, ...] = ()
     prohibitions: tuple[Prohibition, ...] = ()
+    layout: Mapping[str, Box] = field(default_factory=dict)
 
 
 def dumps(network: Network) -> bytes:
     """The same net always gives the same bytes."""
     nodes = tuple(map(_describe, network.nodes.values()))
     written = [node.distribution for node in network.nodes.values()]
-    declared = {field.name: getattr(network, field.name) for field in fields(Header)}
-    header = replace(Header(**declared), nodes=nodes, groups=dict(network.groups))
+    declared = {each.name: getattr(network, each.name) for each in fields(Header)}
+    header = replace(Header(**declared), nodes=nodes, groups=dict(network.groups), layout=dict(network.layout))
     parts: dict[str, list[Any]] = {
         "format": [FORMAT],
         "header": [np.frombuffer(json.dumps(header, default=to_json, separators=(",", ":")).encode(), np.uint8)],
@@ -108,8 +115,12 @@ def _describe(node: Node) -> NodeHeader:
         len(written.rows),
         node.cuts,
         node.doc,
-        node.blended,
+        written.shared_marks,
         node.descending,
+        written.blended if len(set(written.blended)) > 1 else (),
+        node.title,
+        node.ends,
+        node.is_reversed,
     )
 
 
@@ -187,6 +198,8 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
             and (not node.cuts or (len(node.cuts) == states - 1 and all(a < b for a, b in pairwise(node.cuts)))),
             f"the states, parents or cuts of {node.name!r} are not sound",
         )
+        bounds = [each for each in (node.ends[0], *node.cuts, node.ends[1]) if each is not None]
+        _require(bounds == sorted(bounds), f"the ends of {node.name!r} lie between its cuts")
         shape = tuple(map(size.__getitem__, node.parents))
         if node.kind != "noisy-max":
             entries += math.prod(shape) * states
@@ -197,8 +210,10 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
         else:
             own, patterns = patterns[: count * len(shape)].reshape(count, len(shape)), patterns[count * len(shape) :]
             _require(((own >= ANY) & (own < shape)).all(), f"a row of {node.name!r} names no state")
+        marks = node.row_blended or ((node.blended,) * count if node.blended else ())
+        _require(len(marks) in (0, count), f"the marks of {node.name!r} do not match its rows")
         written = (NoisyMax if node.kind == "noisy-max" else Table)(
-            shape, own, rows[: count * states].reshape(count, states), ess[:count]
+            shape, own, rows[: count * states].reshape(count, states), ess[:count], marks
         )
         rows, ess = rows[count * states :], ess[count:]
         if isinstance(written, NoisyMax):
@@ -206,8 +221,20 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
             _require(is_single, f"the causes of {node.name!r} are not distinct")
         elif node.kind == "table":
             _require(written.assignment.min() >= 0, f"the table of {node.name!r} lacks a row")
+        is_reversed = node.is_reversed
+        if is_reversed is None:
+            is_reversed = bool(node.cuts) and runs_against(node.states, node.cuts, node.descending)
         yield Node(
-            node.name, node.states, node.parents, written, node.cuts, node.doc, node.blended, descending=node.descending
+            node.name,
+            node.states,
+            node.parents,
+            written,
+            node.cuts,
+            node.doc,
+            descending=node.descending,
+            is_reversed=is_reversed,
+            title=node.title,
+            ends=node.ends,
         )
 
 
@@ -223,7 +250,13 @@ def _check_declarations(network: Network) -> None:
     names += [name for proposal in network.proposals for link in proposal.added + proposal.removed for name in link]
     names += [name for acceptance in network.acceptances for name in acceptance.nodes]
     ends = [end for each in network.prohibitions for end in (each.parent, each.child) if end is not None]
-    names += [name for listed in (*network.tiers, ends) for name in listed if name not in network.groups]
+    names += [
+        name for listed in (*network.tiers, ends, network.layout) for name in listed if name not in network.groups
+    ]
+    boxes = network.layout.values()
+    _require(
+        all(max(map(abs, box)) <= limits.MAX_COORDINATE and min(box[2:]) >= 0 for box in boxes), "a place is wrong"
+    )
     for source in network.sources:
         if isinstance(source, DataSource):
             names += [binding.node for binding in source.columns]

@@ -7,6 +7,7 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from bnlang.errors import BnlangError
+from bnlang.formats.notes import NOT_UTF8
 
 Branch = Tree[Any]
 
@@ -38,11 +39,13 @@ def parse_text(grammar: str, text: str, format_name: str) -> Branch:
         word = re.match(r"\w+|.", text[error.pos_in_stream :][:30], re.DOTALL)
         found = "the end of the file" if ended or not word else repr(word[0])
         message = f"not valid {format_name}: expected {' or '.join(wanted) or 'nothing more'}, found {found}"
+        if word and word[0] == "\ufffd":
+            message = NOT_UTF8
         raise BnlangError(message, line=max(error.line, 1), column=max(error.column, 1)) from None
 
 
 def _describe(parser: Lark, terminal: str) -> str:
-    if terminal.startswith(("$", "<", "__IGNORE")):
+    if terminal.startswith(("$", "<", "__IGNORE", "PLAIN_")):
         return ""
     pattern = parser.get_terminal(terminal).pattern
     if pattern.type == "str":

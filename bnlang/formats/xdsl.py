@@ -7,16 +7,19 @@ is the effect of that cause alone, the node's strongest state comes first, and a
 import itertools
 import math
 import re
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 import numpy as np
 
 from bnlang.formats.builder import Builder, interval_names, paragraphs, refuse
 from bnlang.formats.elements import Element, add, document, parse_xml
-from bnlang.formats.export import Target, export, identifier, listed_rows, original_states, printable
+from bnlang.formats.export import ExportedNode, Target, export, identifier, listed_rows, original_states, printable
 from bnlang.formats.family import Family, Order
-from bnlang.formats.notes import BY_PYAGRUM, LAYOUT
+from bnlang.formats.notes import BY_PYAGRUM, LAYOUT, quoted_names
+from bnlang.formats.submodels import add_boxes, read_sheet
 from bnlang.model import ANY, Floats, Network, Node, NoisyMax
+from bnlang.wording import numeral
 
 _KINDS = {"equation": "continuous", "mau": "utility", "noisyadder": "noisy-adder"}
 _READ = {"state", "parents", "probabilities", "resultingstates", "strengths", "parameters", "intervals"}
@@ -33,7 +36,8 @@ def parse(content: bytes) -> Builder:
         if node.tag not in ("cpt", "deterministic", "noisymax") or "dynamic" in node.attributes
     )
     builder.name = _id(root)
-    described = {}
+    described: dict[str, Element] = {}
+    drawings = []
     order: Order = "rows"
     for part in root.children:
         if part.tag not in ("nodes", "extensions"):
@@ -46,9 +50,12 @@ def parse(content: bytes) -> Builder:
             builder.name = genie.attributes.get("name") or builder.name
             boxes = (_docs(each, "caption", "comment") for each in (genie, *genie.walk()) if each.tag != "node")
             builder.doc = paragraphs(*itertools.chain.from_iterable(boxes))
-            described = {_id(each): _docs(each, "name", "comment") for each in genie.walk() if each.tag == "node"}
+            described = {_id(each): each for each in genie.walk() if each.tag == "node"}
+            drawings.append(genie)
     for node in nodes:
-        _declare(builder, node, described.get(_id(node), []))
+        _declare(builder, node, described.get(_id(node), node))
+    for genie in drawings:
+        read_sheet(builder, genie)
     for node in nodes:
         family = builder.family(_id(node), " ".join(node.texts("parents")).split(), node.line)
         if node.tag == "cpt":
@@ -69,13 +76,16 @@ def _docs(element: Element, *tags: str) -> list[str]:
     return [text.replace("\\n", "\n") for text in element.texts(*tags)]
 
 
-def _declare(builder: Builder, node: Element, docs: list[str]) -> None:
+def _declare(builder: Builder, node: Element, shown: Element) -> None:
+    docs, title = _docs(shown, "comment"), " ".join(_docs(shown, "name"))
     bounds = node.numbers("intervals") if node.all("intervals") else np.empty(0)
     namings = itertools.zip_longest(map(_id, node.all("state")), interval_names(bounds), fillvalue="")
     labels = [f"{_id(state)}: {label}" for state in node.all("state") if (label := state.attributes.get("label"))]
     meanings = dict(_STANDS_FOR.findall("\n".join(docs)))
     docs = [_STANDS_FOR.sub("", text) for text in docs]
-    variable = builder.declare(_id(node), (name or span for name, span in namings), node.line, *docs, *labels)
+    variable = builder.declare(
+        _id(node), (name or span for name, span in namings), node.line, *docs, *labels, title=title
+    )
     variable.names = original_states(variable.states, (meanings.get(state, state) for state in variable.states), TARGET)
     if len(bounds):
         builder.set_intervals(variable, bounds)
@@ -110,7 +120,16 @@ def _is_kept_noisy(node: Node) -> bool:
     )
 
 
-TARGET = Target("XDSL", node=identifier, state=identifier, docs=True, keeps_noisy_max=_is_kept_noisy)
+TARGET = Target(
+    "XDSL",
+    node=identifier,
+    state=identifier,
+    docs=True,
+    cuts=True,
+    aliases=True,
+    groups=True,
+    keeps_noisy_max=_is_kept_noisy,
+)
 
 
 def render(network: Network) -> tuple[str, list[str]]:
@@ -120,27 +139,44 @@ def render(network: Network) -> tuple[str, list[str]]:
     genie = add(add(root, "extensions"), "genie", version="1.0", app="bnlang", name=net.title or net.identifier)
     if net.doc:
         add(genie, "comment", net.doc.replace("\n", "\\n"))
-    for node in net.nodes:
-        element = add(nodes, "noisymax" if _is_kept_noisy(node.original) else "cpt", id=node.name)
+    for node, shown in zip(net.nodes, add_boxes(genie, network, net), strict=True):
+        element = add(nodes, _tag(node), id=node.name)
+        has_intervals = node.original.cuts and not node.original.descending
+        is_unnamed = has_intervals and node.original.states == tuple(interval_names(np.array(node.bounds)))
         for state in node.states:
-            add(element, "state", id=state)
+            add(element, "state", **({} if is_unnamed and element.tag == "cpt" else {"id": state}))
+        if has_intervals:
+            add(element, "intervals", " ".join(map(numeral, node.bounds)))
         if node.parents:
             add(element, "parents", " ".join(node.parents))
         if element.tag == "cpt":
             add(element, "probabilities", " ".join(listed_rows(node.dense, " ")))
+        elif element.tag == "deterministic":
+            add(element, "resultingstates", " ".join(node.states[state] for state in node.dense.argmax(-1).flat))
         else:
             _add_noisy_max(element, node.original)
-        shown, (x, y) = add(genie, "node", id=node.name), node.position
-        add(shown, "name", node.title)
-        add(shown, "interior", color="e5f6f7")
-        add(shown, "outline", color="000080")
-        add(shown, "font", color="000000", name="Arial", size="10")
-        add(shown, "position", f"{x - 60} {y - 25} {x + 60} {y + 25}")
         renamed = zip(node.states, map(printable, node.original.states), strict=True)
-        meanings = (f"The state {word} stands for {name}" for word, name in renamed if name and word != name)
+        meanings = [f"The state {word} stands for {name}" for word, name in renamed if name and word != name]
+        if is_unnamed and element.tag == "cpt":
+            meanings = []
         if comment := "\n".join(filter(None, (node.doc, *meanings))):
             add(shown, "comment", comment.replace("\n", "\\n"))
-    return document(root), net.notes
+    return document(root), [*net.notes, *_cautions(net.nodes)]
+
+
+def _tag(node: ExportedNode) -> str:
+    if _is_kept_noisy(node.original):
+        return "noisymax"
+    return "deterministic" if np.isin(node.dense, (0, 1)).all() and len(node.states) > 1 else "cpt"
+
+
+def _cautions(nodes: list[ExportedNode]) -> Iterator[str]:
+    if turned := [node.original.name for node in nodes if node.original.descending]:
+        yield f"XDSL does not keep the descending cuts of: {quoted_names(turned)}"
+    if any(len(node.parents) > 1 for node in nodes):
+        yield "pyAgrum misreads the tables of XDSL nodes with two or more parents: give it a .bif file instead"
+    if any(_tag(node) == "deterministic" for node in nodes):
+        yield "pgmpy does not read the deterministic nodes of XDSL: give it a .bif file instead"
 
 
 def _add_noisy_max(element: ElementTree.Element, node: Node) -> None:

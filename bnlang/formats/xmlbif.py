@@ -67,6 +67,8 @@ def render(network: Network) -> tuple[str, list[str]]:
         for state in node.states:
             add(variable, "OUTCOME", state)
         add(variable, "PROPERTY", f"position = {node.position}")
+        if node.original.title:
+            add(variable, "PROPERTY", f"title = {node.title}")
         if node.doc:
             add(variable, "PROPERTY", f"description = {node.doc}")
     for node in net.nodes:

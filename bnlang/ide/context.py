@@ -16,7 +16,7 @@ _DESIGN = ("cluster", "survey-weight", "selected", "time", "random-sample")
 _OPENERS = {
     "": DECLARATIONS,
     "network": ("alpha", "tolerance", "ess"),
-    "node": ("states", "parents", "table", "noisy-or", "noisy-max", "cuts", "ess"),
+    "node": ("states", "parents", "table", "noisy-or", "noisy-max", "cuts", "ess", "title"),
     "data": ("column", "missing", "ignore", "weight", "encoding", "sheet", *_DESIGN),
     "queries": ("P",),
     "propose": ("add", "remove", "alpha"),
@@ -82,7 +82,7 @@ class Context:
                 return Slot("subject", keywords=("*",))
             case "", ["forbid", _, "->", _]:
                 return Slot(keywords=("because",))
-            case "tiers", [*_, ","]:
+            case ("tiers", [*_, ","]) | ("layout", []):
                 return Slot("subject")
             case "", ["data" | "opinion", _]:
                 return Slot(keywords=("from",))
@@ -117,8 +117,9 @@ class Context:
                 if "in" not in rest:
                     return Slot(keywords=() if last == "," else ("in",))
                 return Slot("subject" if last in ("in", ",") else "")
-            case "node", ["cuts", _, *_] if last not in (",", "ascending", "descending"):
-                return Slot(keywords=("ascending", "descending"))
+            case "node", ["cuts", _, *_] if last not in (",", ">", "from", "to") and "to" not in words:
+                directions = () if {"ascending", "descending", "from"} & {*words} else ("ascending", "descending")
+                return Slot(keywords=(*directions, *("from",) * ("from" not in words), "to"))
             case "column", []:
                 return Slot("state", _name(self.heads[-1], 1))
         return Slot()

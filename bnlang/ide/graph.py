@@ -7,12 +7,14 @@ from bnlang.analysis import Analysis
 from bnlang.audit.rules import rule
 from bnlang.diagnostics import Span
 from bnlang.model import Link, Place
+from bnlang.model.layout import Point, centres
 
 
 class Vertex(NamedTuple):
     name: str
     span: Span
     message: str  # empty unless it is disputed
+    position: Point | None  # of every node or of none
 
 
 class Edge(NamedTuple):
@@ -37,7 +39,8 @@ def disputes(analysis: Analysis) -> dict[str | Link, list[str]]:
 def graph(analysis: Analysis) -> tuple[list[Vertex], list[Edge]]:
     network, span = analysis.network, analysis.compilation.source_map.span
     said = {subject: "\n".join(messages) for subject, messages in disputes(analysis).items()}
-    vertices = [Vertex(name, span(Place("node", name)), said.get(name, "")) for name in network.nodes]
+    places = centres(network.nodes, network.layout, network.groups)
+    vertices = [Vertex(name, span(Place("node", name)), said.get(name, ""), places.get(name)) for name in network.nodes]
     edges = [
         Edge(
             link,

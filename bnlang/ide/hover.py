@@ -17,6 +17,7 @@ from bnlang.model import Floats, Node, Place, Query
 from bnlang.model.names import spell, spell_link, spell_query, spell_row
 from bnlang.scoring.answers import answer
 from bnlang.scoring.estimate import engine_of
+from bnlang.sources.provenance import standing
 from bnlang.sources.source import Estimates, Source
 from bnlang.syntax import Occurrence, Syntax
 from bnlang.syntax.layout import align
@@ -109,6 +110,8 @@ def _node(analysis: Analysis, name: str) -> Iterator[str]:
     compilation, network = analysis.compilation, analysis.network
     parents = ", ".join(map(spell, declared.parents(compilation, name)))
     yield Code(f"node {spell(name)}" + (f"\nparents {parents}" if parents else ""))
+    if name in network.nodes and network[name].title:
+        yield network[name].title
     yield from _doc(compilation.source_map.nodes[name])
     if name not in network.nodes:
         return
@@ -140,6 +143,9 @@ def _row(analysis: Analysis, node: Node, row: int) -> Iterator[str]:
     yield _comparison(node, node.distribution.rows[row], said, row)
     if math.isfinite(ess):
         yield f"The net's row is worth {ess:,g} cases."
+    for source in analysis.sources:
+        if standing(node.distribution.marks[row], source) in ("seen", "grown"):
+            yield f"It rests on cases of {source.name}, so their agreement with it is no support."
     yield from (f"{name} says nothing of this row." for name, each in said.items() if not (each and each.size[row]))
     yield from _waiting(analysis)
 

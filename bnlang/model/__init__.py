@@ -11,6 +11,7 @@ from bnlang.model.declarations import (
     Opinion,
     Proposal,
 )
+from bnlang.model.layout import Box
 from bnlang.model.network import Network, Node
 from bnlang.model.place import Place
 from bnlang.model.query import Query, QuerySet, Term
@@ -20,6 +21,7 @@ __all__ = [
     "ANY",
     "Acceptance",
     "Assertion",
+    "Box",
     "ColumnBinding",
     "DataSource",
     "Distribution",

@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 
 from bnlang.model.constraints import Constraints, Prohibition, Tier
 from bnlang.model.declarations import Acceptance, Assertion, DataSource, Link, Opinion, Proposal
+from bnlang.model.layout import Box
 from bnlang.model.query import QuerySet
 from bnlang.model.tables import Distribution
 
@@ -22,8 +23,11 @@ class Node:
     distribution: Distribution
     cuts: tuple[float, ...] = ()  # always rising; a number on a cut lies in the interval above it
     descending: bool = field(default=False, kw_only=True)  # whether the first state holds the highest numbers
+    is_reversed: bool = field(default=False, kw_only=True)  # its names may run against its cuts, and nobody has said so
     doc: str = ""
-    blended: tuple[str, ...] = ()  # the marks of all its rows together, as the writer and compiled nets keep them
+    title: str = field(default="", kw_only=True)
+    # Where the first and last intervals end in other tools. Here they are open all the same.
+    ends: tuple[float | None, float | None] = field(default=(None, None), kw_only=True)
 
     @property
     def family(self) -> tuple[str, ...]:
@@ -62,6 +66,7 @@ class Network:
     acceptances: tuple[Acceptance, ...] = ()
     tiers: tuple[Tier, ...] = ()
     prohibitions: tuple[Prohibition, ...] = ()
+    layout: Mapping[str, Box] = field(default_factory=dict)  # of nodes and groups
 
     def __getitem__(self, name: str) -> Node:
         return self.nodes[name]

@@ -1,9 +1,12 @@
 """What the names of a node's states say about the numbers that they stand for."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Literal
+
+from bnlang.wording import numeral
 
 Trend = Literal["ascending", "descending", "mixed"]
 
@@ -41,6 +44,25 @@ def trend(states: Sequence[str], cuts: Sequence[float]) -> Trend | None:
 def leads_with_finding(states: Sequence[str]) -> bool:
     """Whether the first state says that something was found, as in `yes, no`. It may mean high numbers or low ones."""
     return states[0].casefold() in _AFFIRMING or (len(states) == 2 and (_by_word(states[0].casefold()) or 0) > 0)
+
+
+def runs_against(states: Sequence[str], cuts: Sequence[float], descending: bool) -> bool:
+    """Whether the names deny the direction of the cuts or, like `yes, no`, give reason to doubt it."""
+    names = trend(states, cuts)
+    if names is None:
+        return not descending and leads_with_finding(states)
+    return names != ("descending" if descending else "ascending")
+
+
+def just_above(number: float) -> float:
+    """The cut that leaves this number in the interval below it."""
+    return math.nextafter(number, math.inf)
+
+
+def spell_cut(cut: float) -> str:
+    """`> 5` for the cut just above 5."""
+    plain, below = numeral(cut), numeral(math.nextafter(cut, -math.inf))
+    return f"> {below}" if len(below) + 4 < len(plain) else plain
 
 
 def _by_word(name: str) -> float | None:

@@ -16,9 +16,10 @@ from bnlang.diagnostics import Diagnostic
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_DRAWN
 from bnlang.model import Link, Network
+from bnlang.model.layout import Point, centres
 from bnlang.report import figures
 from bnlang.report.figures import DISPUTED, DISPUTED_FILL, MUTED, PAGE_WIDTH, PAPER, SOURCE, legible, styled
-from bnlang.report.layout import NODE_HEIGHT, Layout, Point, lay_out
+from bnlang.report.layout import NODE_HEIGHT, Layout, lay_out
 
 MARGIN = 14
 LEGEND_WIDTH, LEGEND_HEIGHT = 330, 22
@@ -56,7 +57,7 @@ class Marks:
 
 
 class Picture:
-    """A net, or the part of it among `names`, laid out in the direction that better suits a page."""
+    """A net, or the part of it among `names`, where its author put it or in the direction that better suits a page."""
 
     @styled()
     def __init__(self, network: Network, marks: Marks, names: Sequence[str] | None = None) -> None:
@@ -73,7 +74,9 @@ class Picture:
             name: figures.text_width(legible(name, LONGEST_NAME), "bold" if name in marks.nodes else "normal") + 16
             for name in drawn
         }
-        layouts = (lay_out(self._widths, links, sideways=sideways) for sideways in (False, True))
+        places = centres(network.nodes, network.layout, network.groups)
+        directions = (False,) if places else (False, True)
+        layouts = (lay_out(self._widths, links, sideways=sideways, places=places) for sideways in directions)
         self._layout = max(layouts, key=_scale)
         self.scale = _scale(self._layout)
 

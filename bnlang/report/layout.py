@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import pygraphviz
 
 from bnlang.model import Link
+from bnlang.model.layout import Point
 from bnlang.report.figures import POINTS_PER_INCH
 
 NODE_HEIGHT = 22
 MANY_LINKS = 700
-
-Point = tuple[float, float]
+MANY_PLACED_LINKS = 150
+POINTS_PER_PIXEL = 0.75
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,14 @@ class Layout:
     tips: dict[Link, Point]  # of the arrowheads
 
 
-def lay_out(widths: Mapping[str, float], links: Iterable[Link], *, sideways: bool = False) -> Layout:
-    """Parents stand above their children, or to their left."""
+def lay_out(
+    widths: Mapping[str, float],
+    links: Iterable[Link],
+    *,
+    sideways: bool = False,
+    places: Mapping[str, Point] | None = None,
+) -> Layout:
+    """At the author's `places`, spread out if nodes would overlap. Else parents stand above their children, or left."""
     graph = pygraphviz.AGraph(directed=True, rankdir="LR" if sideways else "TB", nodesep=0.18, ranksep=0.4)
     graph.node_attr.update(label="", shape="box", height=NODE_HEIGHT / POINTS_PER_INCH)
     graph.edge_attr.update(arrowsize=0.65)
@@ -35,9 +42,15 @@ def lay_out(widths: Mapping[str, float], links: Iterable[Link], *, sideways: boo
         graph.add_node(ids[name], width=width / POINTS_PER_INCH)
     ends = {link: (ids[link.parent], ids[link.child]) for link in links}
     graph.add_edges_from(ends.values())
-    if len(ends) > MANY_LINKS:  # straight links and a few more crossings, in place of a long wait
+    if places:
+        for name, (x, y) in ((name, places[name]) for name in widths):
+            graph.get_node(ids[name]).attr["pos"] = f"{x * POINTS_PER_PIXEL},{-y * POINTS_PER_PIXEL}"
+        graph.graph_attr.update(
+            overlap="scalexy", sep="+9", splines="line" if len(ends) > MANY_PLACED_LINKS else "true"
+        )
+    elif len(ends) > MANY_LINKS:  # straight links and a few more crossings, in place of a long wait
         graph.graph_attr.update(nslimit=1, mclimit=0.1, splines="line")
-    graph.layout("dot")
+    graph.layout("nop" if places else "dot")
 
     # A route reads "e,TIP POINT POINT ...".
     routes = {link: graph.get_edge(*pair).attr["pos"].removeprefix("e,").split() for link, pair in ends.items()}

@@ -45,7 +45,7 @@ def standing(marks: Collection[str], source: Source) -> Standing:
 
 def overlap(network: Network, source: Source, nodes: Iterable[str]) -> Standing:
     """The same for whole tables: `seen` if any row rests on some of the cases, and `new` if none can."""
-    rows = {marks for name in nodes for marks in network[name].distribution.blended or [network[name].blended]}
+    rows = {marks for name in nodes for marks in network[name].distribution.blended}
     found = {standing(marks, source) for marks in rows}
     return "seen" if found & {"seen", "grown"} else "unknown" if "unknown" in found else "new"
 

@@ -8,7 +8,7 @@ from bnlang.syntax.tree import Syntax, Tree
 
 Role = Literal["node", "state", "group", "source"]
 _DECLARES: dict[str, Role] = {"node": "node", "group": "group", "data": "source", "opinion": "source"}
-_TAKE_GROUPS = ("column", "ignore", "missing", "accept", "tier", "forbid")
+_TAKE_GROUPS = ("column", "ignore", "missing", "accept", "tier", "forbid", "box")
 
 
 class Occurrence(NamedTuple):

@@ -20,6 +20,7 @@ DECLARATIONS = (
     "assert",
     "propose",
     "accept",
+    "layout",
 )
 
 

@@ -16,6 +16,7 @@ from bnlang.edits.links import relink
 from bnlang.edits.rows import take_rows
 from bnlang.edits.writer import write_network
 from bnlang.formats import npz
+from bnlang.ide.hover import hover
 from bnlang.model import Table
 from tests.cli.conftest import bnlang  # noqa: F401
 
@@ -217,12 +218,11 @@ def test_taking_one_row_leaves_the_marks_of_the_others(run, blend):
     assert table("B").marks[1] == (old,) != table("B").marks[0]
 
 
-def test_marks_are_kept_when_written_or_compiled():
+def test_rows_keep_their_own_marks_when_written_or_compiled():
     text = NET.replace("0.3, 0.2", '0.3, 0.2 ess 7 blended "b"').replace("ess 50", 'blended "a"')
     network = Compiler().compile(text).network
     for copy in network, Compiler().compile(write_network(network)).network, npz.loads(npz.dumps(network)):
-        assert (copy["A"].blended, copy["B"].blended) == ((), ("a", "b"))
-    assert network["B"].distribution.marks == (("a", "b"), ("a",))
+        assert (copy["A"].distribution.marks, copy["B"].distribution.marks) == (((),), (("a", "b"), ("a",)))
 
 
 ROOTS = "".join(f"node {name} {{\n  states x, y\n  table {{ 0.5, 0.5 }}\n}}\n" for name in "PQRS")
@@ -304,3 +304,14 @@ def test_a_quick_fix_blends_only_rows_that_rest_on_no_cases(run):
     assert not offers()
     Path("net.bn").write_text(NET.replace(" ess 100", ""))
     assert not offers()
+
+
+def test_a_rows_hover_says_that_its_own_cases_are_no_support(blend):
+    def said():
+        text = Path("net.bn").read_text()
+        return " ".join(hover(Workspace().analyse(Path("net.bn").resolve(), text), text.index("x: ") + 4).paragraphs)
+
+    blend()
+    assert "It rests on cases of log, so their agreement with it is no support." in said()
+    write(MORE)
+    assert "worth" in said() and "no support" not in said()

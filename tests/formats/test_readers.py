@@ -36,8 +36,9 @@ def test_xml_is_read_in_the_encoding_that_it_declares(read):
 
 
 @pytest.mark.parametrize("name", ["pump.xdsl", "pump.net", "pump.dne"])
-def test_titles_and_comments_become_documentation(name):
-    assert formats.read(SAMPLES / name)["Leak"].doc == 'Seal leak\nSeen at the "gland"; 5% or more.\nCheck daily.'
+def test_titles_and_comments_are_kept(name):
+    leak = formats.read(SAMPLES / name)["Leak"]
+    assert (leak.title, leak.doc) == ("Seal leak", 'Seen at the "gland"; 5% or more.\nCheck daily.')
 
 
 @pytest.mark.parametrize("name", ["pump.net", "pump.dne"])
@@ -58,10 +59,10 @@ def test_descending_intervals_keep_their_order(read):
     assert_allclose(network["Leak"].distribution.dense[..., 0], LEAK)
 
 
-def test_an_interval_of_one_point_gives_no_cuts(read):
-    network, notes = read(*edited("pump.dne", "(0, 2, 10.5,", "(0, 0, 10.5,"))
+def test_intervals_out_of_order_give_no_cuts(read):
+    network, notes = read(*edited("pump.dne", "(0, 2, 10.5,", "(0, 12, 10.5,"))
     assert network["Age"].cuts == ()
-    assert "intervals that are single points or out of order give no cuts: `Age`" in notes
+    assert "intervals that are out of order give no cuts: `Age`" in notes
 
 
 @pytest.mark.parametrize(

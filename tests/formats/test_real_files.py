@@ -61,7 +61,7 @@ def test_the_dog_problem_is_the_same_net_in_bif_and_xml():
 
 def test_genie_and_javabayes_agree_on_a_table_of_alarm():
     genie = next(
-        node for node in formats.read(FOLDER / "problog__alarm.xdsl").nodes.values() if node.doc == "LVEDVOLUME"
+        node for node in formats.read(FOLDER / "problog__alarm.xdsl").nodes.values() if node.title == "LVEDVOLUME"
     )
     table = formats.read(FOLDER / "javabayes__ALARM.bif")["LVEDVolume"]
     assert table.parents == ("Hypovolemia", "LVFailure")

@@ -43,7 +43,10 @@ def test_any_net_reads_back_the_same_and_each_new_name_is_reported(tmp_path, net
             other = back[names[node.name]]
             assert other.parents == tuple(names[parent] for parent in node.parents)
             assert (other.distribution.dense == node.distribution.dense).all()
-            assert other.name == node.name or f"`{node.name}` is written as `{other.name}`" in notes
+            assert (
+                other.name in (node.name, printable(node.name))
+                or f"`{node.name}` is written as `{other.name}`" in notes
+            )
             for old, new in zip(node.states, other.states, strict=True):
                 assert new in (old, printable(old)) or f"`{old}` as `{new}`" in notes
 

@@ -1,9 +1,11 @@
+import re
 from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
 
 from bnlang.cli.app import run
+from bnlang.compiler import Compiler
 from bnlang.model import Link
 from bnlang.report.figures import DISPUTED_FILL
 from bnlang.report.graph import Marks, Picture
@@ -65,3 +67,23 @@ def test_no_picture_is_written_that_would_mislead(tmp_path, capsys, text, name, 
     assert run(["graph", str(write(tmp_path, text)), "-o", str(tmp_path / name)]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / name).exists()
+
+
+PLACED = "".join(f"node {name} {{\n  states a, b\n  table {{ 0.5, 0.5 }}\n}}\n" for name in ("A", "B", "C", "D", "E"))
+
+
+def drawn_at(text):
+    svg = Picture(Compiler().compile(PLACED + text).network, Marks()).draw().decode()
+    return {name: (float(x), float(y)) for x, y, name in re.findall(r'x="([\d.]+)" y="([\d.]+)"[^>]*>(\w)<', svg)}
+
+
+def test_nodes_are_drawn_where_their_author_put_them_and_the_others_below():
+    at = drawn_at("layout {\n  A: 400, 0\n  B: 0, 100\n  C: 200, 200\n}")
+    assert sorted("ABC", key=lambda name: at[name][0]) == ["B", "C", "A"]
+    assert at["A"][1] < at["B"][1] < at["C"][1] < at["D"][1] == at["E"][1]
+
+
+def test_submodels_and_crowded_nodes_do_not_overlap():
+    at = drawn_at("group G { D, E }\nlayout {\n  A: 0, 0\n  B: 0, 0\n  C: 9, 2\n  G: 200, 0\n  D: 0, 0\n  E: 90, 0\n}")
+    assert all(abs(x - u) > 20 or abs(y - v) > NODE_HEIGHT for (x, y), (u, v) in combinations(at.values(), 2))
+    assert at["C"][0] < at["D"][0] < at["E"][0]

@@ -9,16 +9,16 @@ syntax match bayesnetRest /\v(([0-9%],|[{:])\s*)@40<=<rest>(\s*(:|-\>))@!/
 
 " Keywords are contextual: each counts only at the start of a statement, and not before a row's punctuation.
 syntax match bayesnetKeyword /\v\s@1<=(from|because|where|in|ess)\ze\s+(\k|")/
-syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(states|parents|cuts|ess|alpha|tolerance|add|remove|blended)\ze\s+(\k|"|[-.]\d)/
+syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(title|states|parents|cuts|ess|alpha|tolerance|add|remove|blended)\ze\s+(\k|"|[-.]\d)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(encoding|sheet|missing|weight|column|ignore)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs((cluster|survey-weight|time|selected\s+by)\ze\s+(\k|["*])|random-sample>)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(table|noisy-or|noisy-max)\ze\s*\{/
 syntax match bayesnetKeyword /\v([0-9%.]\s+)@9<=(ascending|descending)>/
-syntax match bayesnetKeyword /\v\s@1<=below\ze\s+[0-9.]/
+syntax match bayesnetKeyword /\v\s@1<=(below|from|to)\ze\s+-?[0-9.]/
 syntax match bayesnetDefault /\v^\s*\zs(else|leak)\ze\s*(:|-\>)/
 syntax match bayesnetDeclaration /\v^\s*\zs(network|propose|queries|assert)>\ze\s*(\k|["{.])/
 syntax match bayesnetDeclaration /\v^\s*\zs(node|group|data|opinion|queries)\ze\s+(\k|")/ nextgroup=bayesnetName skipwhite
-syntax match bayesnetDeclaration /\v^\s*\zs(tiers\ze\s*\{|forbid\ze(\s+\k|\s*["*]))/
+syntax match bayesnetDeclaration /\v^\s*\zs((tiers|layout)\ze\s*\{|forbid\ze(\s+\k|\s*["*]))/
 syntax match bayesnetDeclaration /\v^\s*\zsaccept\ze\s+\l/ nextgroup=bayesnetRule skipwhite
 syntax match bayesnetName /\v\k+|"([^"]|"")*"/ contained
 syntax match bayesnetRule /\v\l+(-\l+)*/ contained

@@ -9,6 +9,8 @@ export interface GraphNode {
   name: string;
   range: Range;
   disputed: boolean;
+  /** Where the author put it, from the top left. Every node has one, or none has. */
+  position?: [number, number];
   message: string | null;
 }
 

@@ -41,7 +41,8 @@ def marked_graph(view: View, params: Any) -> dict[str, Any]:
     return {
         "nodes": [
             {"name": name, "range": view.positions.range(span), "disputed": bool(message), "message": message}
-            for name, span, message in vertices
+            | ({"position": position} if position else {})
+            for name, span, message, position in vertices
         ],
         "links": [
             {**link._asdict(), "range": view.positions.range(span), "status": status, "message": message}
