@@ -27,14 +27,14 @@ COLUMNS = 'first|the "second"'
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("no$", "network|node|data|opinion|group|tiers|forbid|queries|assert|propose|accept"),
+        ("no$", "network|node|data|opinion|group|tiers|forbid|queries|assert|propose|accept|layout"),
         ("node $", ""),
         ("# no$", ""),
         ("network {\n  $\n}", "alpha|tolerance|ess"),
         ("node New {\n  states $", ""),
         ("node New {\n  states a, b\n  parents $\n}", "A|data"),
         ("node New {\n  states a, b\n  parents A, # more\n    d$", "data"),
-        (NEW + "$", "states|parents|table|noisy-or|noisy-max|cuts|ess|table { … }"),
+        (NEW + "$", "states|parents|table|noisy-or|noisy-max|cuts|ess|title|table { … }"),
         (NEW + "table {\n  $\n}\n}", "a1|a 2|*|else|rows …"),
         (NEW + "table {\n  a1, $", "table|else2|*"),
         (NEW + "table {\n  a1, table, $", ""),
