@@ -17,7 +17,7 @@ def examined(network: Network, source: Source, alpha: float) -> tuple[Source, li
     from bnlang.audit.rules import dependent_cases, drift, selected_cases
 
     findings = [*dependent_cases.findings(cases), *drift.findings(network, cases, alpha)]
-    if selection := selected_cases.find(network, cases):
+    if selection := selected_cases.find(network, cases, {node for found in findings for node in found.nodes}):
         cases.memo.next_round()
         return selection[0], [*findings, selection[1]]
     return source, findings

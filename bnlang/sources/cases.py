@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -69,7 +69,10 @@ class CaseSource:
 
     @cached_property
     def missingness_predictors(self) -> dict[str, list[str]]:
-        return find_predictors(self.cases)
+        survey, divisor = self.survey, self.design.divisor
+        if not survey:
+            return find_predictors(self.cases, lambda node: divisor)
+        return find_predictors(survey.whole, cache(lambda node: survey.unit * survey.gap_effect(node)))
 
     def biased(self, network: Network) -> Mapping[str, set[str]]:
         """For each node, the columns whose empty cells depend on it."""

@@ -150,6 +150,12 @@ class Survey:
         effects[kinds] = found
         return np.asarray(effects[group] * self.design.divisor)
 
+    def gap_effect(self, node: str) -> float:
+        """Of the share of the node's cells that are empty. Gaps often come in clusters, as when a sensor is down."""
+        columns, units, _ = self._sample
+        is_gap = (columns[node] == self.whole.sizes[node]).astype(np.intp)
+        return max(float(cell_effects(np.zeros_like(is_gap), is_gap, (1, 2), units).max()), 1) * self.design.divisor
+
     @cached_property
     def _marginal_effects(self) -> Floats:
         whole = self.whole

@@ -19,8 +19,8 @@ class Change(NamedTuple):
     row: int | None  # None if the rows moved together
 
 
-def change(counts: Floats, least: float) -> Change | None:
-    """The surest change of more than `least`, in counts with the axes (periods, rows, states).
+def change(counts: Floats, tolerance: float) -> Change | None:
+    """The surest change beyond the equivalence margin, in counts with the axes (periods, rows, states).
 
     Given its margins, the count before a cut is hypergeometric. Its tail is taken from Bennett's inequality, which
     holds however sparse the table is. It is tested in each row, and in the sum over rows.
@@ -42,7 +42,11 @@ def change(counts: Floats, least: float) -> Change | None:
             each.sum(1, keepdims=True) if is_pooled else each for each in (residual, variance, balance)
         )
         ratio = np.abs(gap) / np.maximum(spread, 1e-9)
-        exponent = np.where(np.abs(gap) > least * weight, spread * ((1 + ratio) * np.log1p(ratio) - ratio), 0)
+        exponent = np.where(
+            np.abs(gap) > np.minimum(tolerance * weight, spread / 2),
+            spread * ((1 + ratio) * np.log1p(ratio) - ratio),
+            0,
+        )
         cut, row, state = map(int, np.unravel_index(exponent.argmax(), exponent.shape))
         tests = max(int((spread > 0.5).sum()), 1) / (2 if counts.shape[2] == 2 else 1)
         found.append(Change(math.log(4 * tests) - float(exponent.max()), cut, state, None if is_pooled else row))

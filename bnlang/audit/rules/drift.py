@@ -112,10 +112,10 @@ def _drift(source: CaseSource, child: str, parents: tuple[str, ...], tolerance: 
     counts = (
         np.bincount((period * shape[1] + row) * states + state, weights, math.prod(shape)).reshape(shape).astype(float)
     )
-    found = change(counts / source.design.divisor, 2 * tolerance)
+    found = change(counts / source.design.divisor, tolerance)
     if found and found.log_p <= level and source.survey:
         effects = source.survey.effects(child, parents)
-        found = change(counts / max(effects.max(), source.survey.effects(child, ()).max(), 1), 2 * tolerance)
+        found = change(counts / max(effects.max(), source.survey.effects(child, ()).max(), 1), tolerance)
     if not found or found.log_p > level or _is_calendar(timed.times[moment], state):
         return None
 

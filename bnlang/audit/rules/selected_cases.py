@@ -61,8 +61,8 @@ def _misfit(source: CaseSource, node: Node) -> float:
     return float(half_deviance(counts, table.probabilities(configs), table.config_ess(configs)).sum() - free / 2)
 
 
-def find(network: Network, source: CaseSource) -> tuple[CaseSource, Finding] | None:
-    """The cases weighted back, if they were selected."""
+def find(network: Network, source: CaseSource, changed: set[str]) -> tuple[CaseSource, Finding] | None:
+    """The cases weighted back, if they were selected. A table that has `changed` explains the shares below it."""
     if source.design.selection or source.design.is_random:
         return None
     scaled = source.on_one_scale()
@@ -70,6 +70,7 @@ def find(network: Network, source: CaseSource) -> tuple[CaseSource, Finding] | N
     scaled.cases.families([(node.name, node.parents) for node in counted])
     misfits = {node.name: _misfit(scaled, node) for node in counted}
     suspects = [name for name in misfits if network[name].parents and misfits[name] > _LEAST_MISFIT]
+    suspects = [name for name in suspects if not changed or changed.isdisjoint(network.ancestors([name]))]
     suspects.sort(key=lambda name: -misfits[name])
     found = (_explained(network, scaled, name, misfits) for name in suspects[:_MOST_TRIED])
     if not (best := max(filter(None, found), key=lambda each: each.gain, default=None)):

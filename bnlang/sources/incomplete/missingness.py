@@ -5,7 +5,7 @@ that node are a fair sample, unless the node itself or a descendant decides whic
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -19,8 +19,11 @@ from bnlang.stats.thresholds import AUXILIARY_LEVEL
 _MOST_CONDITIONED = 3  # predictors; with more, the strata are too thin to test
 
 
-def find_predictors(cases: Cases) -> dict[str, list[str]]:
-    """For each column with empty cells, the columns that these depend on, chosen one at a time."""
+def find_predictors(cases: Cases, divisor: Callable[[str], float] = lambda node: 1.0) -> dict[str, list[str]]:
+    """For each column with empty cells, the columns that these depend on, chosen one at a time.
+
+    `divisor` makes the counts of a column's gaps effective ones.
+    """
     gappy = [node for node in cases.nodes if cases.missing.get(node)]
     predictors: dict[str, list[str]] = {node: [] for node in gappy}
     suspects = {node: [other for other in cases.nodes if other != node] for node in gappy}
@@ -29,7 +32,7 @@ def find_predictors(cases: Cases) -> dict[str, list[str]]:
     while suspects := {node: others for node, others in suspects.items() if others}:
         requests = [(node, tuple(predictors[node]), tuple(others)) for node, others in suspects.items()]
         for (node, given, others), recorded in cases.crossed(requests, silent):
-            table = _recorded_or_not(cases, given, others, recorded)
+            table = _recorded_or_not(cases, given, others, recorded) / divisor(node)
             offsets = recorded.offsets
             tests = {
                 others[i]: GTest(table[:, :, offsets[i] : offsets[i + 1]])
