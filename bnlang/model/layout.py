@@ -1,5 +1,6 @@
 """Where the author has put the nodes. A group that has a place is a submodel, with a sheet of its own."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from bnlang.limits import MAX_NESTING
 Point = tuple[float, float]
 
 STEP_X, STEP_Y = 180, 120  # between the nodes that nobody has placed
+_NEAR = 16  # a node this near another moves down, or a picture would be stretched without bound to part them
 
 
 class Box(NamedTuple):
@@ -65,10 +67,11 @@ def centres(
     for index, name in enumerate([name for name in nodes if name not in placed]):
         row, column = divmod(index, columns)
         placed[name] = extent.x + column * STEP_X, extent.y + extent.height + (row + 1) * STEP_Y
-    taken: dict[Point, int] = {}
-    for name, (x, y) in placed.items():  # no scaling would part two nodes on one spot
-        placed[name] = x, y + STEP_Y / 3 * taken.setdefault((x, y), 0)
-        taken[x, y] += 1
+    lowest: dict[float, float] = {}
+    for name, (x, y) in sorted(placed.items(), key=lambda item: item[1][1]):
+        strip = x // _NEAR
+        lowest[strip] = max(y, *(lowest.get(strip + side, -math.inf) + _NEAR for side in (-1, 0, 1)))
+        placed[name] = x, lowest[strip]
     return {name: placed[name] for name in nodes}
 
 

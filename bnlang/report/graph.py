@@ -25,6 +25,7 @@ MARGIN = 14
 LEGEND_WIDTH, LEGEND_HEIGHT = 330, 22
 PAGE_HEIGHT = 640
 LONGEST_NAME = 40
+SMALLEST_SCALE = 0.6  # at which names can be read
 
 PLAIN: dict[str, Any] = {"color": MUTED, "linewidth": 0.8}
 CONTESTED: dict[str, Any] = {"color": DISPUTED, "linewidth": 2}
@@ -75,8 +76,9 @@ class Picture:
             for name in drawn
         }
         places = centres(network.nodes, network.layout, network.groups)
-        directions = (False,) if places else (False, True)
-        layouts = (lay_out(self._widths, links, sideways=sideways, places=places) for sideways in directions)
+        layouts = [lay_out(self._widths, links, places=places)] if places else []
+        if not layouts or (names and _scale(layouts[0]) < SMALLEST_SCALE):  # a part is drawn only to be legible
+            layouts += [lay_out(self._widths, links, sideways=sideways) for sideways in (False, True)]
         self._layout = max(layouts, key=_scale)
         self.scale = _scale(self._layout)
 

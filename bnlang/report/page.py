@@ -18,7 +18,7 @@ from bnlang.report import plots
 from bnlang.report.calibration import Calibration, calibrate, queried_states
 from bnlang.report.evidence import FEW_CASES, behind, largest_move, rare_rows
 from bnlang.report.figures import inline
-from bnlang.report.graph import Marks, Picture
+from bnlang.report.graph import SMALLEST_SCALE, Marks, Picture
 from bnlang.report.queries import answer_blocks
 from bnlang.report.templating import render
 from bnlang.scoring.advice import Advice, advise
@@ -26,7 +26,6 @@ from bnlang.scoring.validation import Validation, validate
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.provenance import OVERLAPS, overlap
 
-SMALLEST_SCALE = 0.6  # of a graph that can still be read
 MOST_PLOTTED = 50  # findings
 BUDGET = 1000  # new cases that the advice spends
 

@@ -88,6 +88,18 @@ def test_a_large_graph_can_be_searched_and_keeps_names_as_text(vscode, tmp_path)
         expect(editor.position).to_contain_text(f"Ln {line + 4},")
 
 
+def test_the_graph_keeps_the_authors_positions(vscode, tmp_path):
+    file = tmp_path / "placed" / "placed.bn"
+    file.parent.mkdir()
+    layout = "layout {\n  N0: 400, 300\n  N1: 0, 150\n  N2: 200, 0\n}\n"
+    file.write_text(write_network(random_network(seed=0, size=3)) + layout)
+    with vscode(file) as editor:
+        editor.run("bnlang: Show Graph")
+        expect(editor.graph.locator(".node text")).to_have_text(["N0", "N1", "N2"])
+        first, second, third = (each.bounding_box() for each in editor.graph.locator(".node text").all())
+        assert second["x"] < third["x"] < first["x"] and third["y"] < second["y"] < first["y"]
+
+
 def test_a_missing_server_is_explained_and_the_text_is_still_highlighted(vscode, tmp_path):
     file = tmp_path / "small" / "small.bn"
     file.parent.mkdir()
