@@ -1,7 +1,5 @@
 """A value means the same state wherever it is read, or the cause is named."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,8 +143,8 @@ def test_a_stored_net_whose_names_run_against_its_cuts_opens_whole_and_gets_one_
 
 
 def test_a_compiled_net_whose_names_run_against_its_cuts_opens_and_says_so(tmp_path):
-    network = bnlang.load(saved(tmp_path, gauge("high, normal", "cuts 140 descending"))).network
-    bnlang.Net(network.with_nodes(replace(network["A"], descending=False))).save(tmp_path / "old.npz")
+    with pytest.warns(UserWarning, match="run against its cuts"):
+        bnlang.load(saved(tmp_path, gauge("high, normal", "cuts 140"))).save(tmp_path / "old.npz")
     with pytest.warns(ConversionWarning, match="run against the cuts.*`A`"):
         assert bnlang.load(tmp_path / "old.npz").nodes["A"].states == ("high", "normal")
 
