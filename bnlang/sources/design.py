@@ -23,6 +23,7 @@ _LEAST_WHOLE, _MOST_WHOLE = 64, 2**20  # the smallest weight and the mean one, a
 _ENOUGH_ROWS, _ENOUGH_CLUSTERS = 2**16, 2000  # to estimate a design effect within a few percent
 _MOST_ROWS = 2**20  # of a few huge clusters; thinning them overstates the effect, which is safe
 _MOST_SCORES = 2**22  # strata × cells², in a second-order correction
+_FEW_NODES = 24  # up to here, enough cases of a cluster are equal that merging them pays
 _MOST_NODES = 64  # from which the effect for all families is estimated
 
 
@@ -112,7 +113,12 @@ class Survey:
         counts, weights = design.counts(batch), design.weights(batch)
         weights = weights * (thinning * counts.sum() / max(counts @ weights, 1e-300))
         clusters = rank([cluster.at(batch.lines)], len(batch))[0] if cluster else None
-        return batch.columns, Units(counts * weights, counts * weights**2, clusters), counts
+        units = Units(counts * weights, counts * weights**2, clusters)
+        if len(batch.columns) > _FEW_NODES:
+            return batch.columns, units, counts
+        same, rows = rank([*batch.columns.values(), *([] if clusters is None else [clusters])], len(batch))
+        weights, squares, merged = (np.bincount(same, each).astype(float) for each in (*units[:2], counts))
+        return batch.take(rows).columns, Units(weights, squares, units.take(rows).clusters), merged.astype(np.int64)
 
     def _complete(self, nodes: Sequence[str]) -> tuple[list[Ints], Units, Ints]:
         columns, units, counts = self._sample
@@ -181,11 +187,11 @@ class Survey:
 
     @cached_property
     def common(self) -> float:
-        """One effect for all families: the upper quartile over pairs of nodes of 1 + (m − 1)ρρ', which a link has."""
+        """One effect for all families: the top decile over pairs of nodes of 1 + (m − 1)ρρ', which a link has."""
         least, most = self._kish
         correlations = ((self._marginal_effects - least) / max(most - least, 1e-9)).clip(0, 1)
         return (
-            least + (most - least) * float(np.quantile(np.outer(correlations, correlations), 0.75))
+            least + (most - least) * float(np.quantile(np.outer(correlations, correlations), 0.9))
         ) * self.design.divisor
 
     def independence(self, child: str, given: Sequence[str], others: Sequence[str], table: Floats) -> GTest:
