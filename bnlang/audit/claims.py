@@ -12,7 +12,7 @@ from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import config_weights
 from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, claim_test
-from bnlang.stats.rows import best_fit, bic_penalty, distinct, half_deviance, log_marginal, normalised, pooled, xlogy
+from bnlang.stats.rows import distinct, log_marginal, normalised, pooled, xlogy
 from bnlang.stats.thresholds import EXACT_ESS, SUPPORT
 
 
@@ -91,18 +91,6 @@ class Claim:
             differs |= (self.node.distribution.probabilities(configs) != self.theta).any(1)
         return differs
 
-    def gain(self, is_loose: bool) -> float:
-        """Of removing the link. If the table `is_loose`, its rows could be refitted as freely as the merged ones."""
-        counts = self.strata.counts
-        table = self.node.distribution
-        # A noisy-max node has no row for each stratum, and thousands of free ones would outbid any true repair.
-        without = _fit(self._pooled(counts), self.merged, self._merged_ess, is_loose or not table.rows_combine)
-        if table.rows_combine:  # the other causes may be right as they are
-            axis = self.node.parents.index(self.parent)
-            others = table.without(axis).probabilities(np.delete(self.strata.configs, axis, 1))
-            without = max(without, _fit(counts, others, self.ess, is_loose))
-        return without - _fit(counts, self.theta, self.ess, is_loose) - math.log(len(self.node.parents))
-
     @cached_property
     def information(self) -> float:
         """I(A; B | C) in nats, under the table, with the parents about as common as in the cases."""
@@ -113,13 +101,6 @@ class Claim:
         joint = table.dense * (weights / weights.sum())[..., None]
         merged = normalised(joint.sum(self.node.parents.index(self.parent), keepdims=True))
         return max(0.0, float((xlogy(joint, table.dense) - xlogy(joint, merged)).sum()))
-
-
-def _fit(counts: Floats, theta: Floats, ess: Floats, is_loose: bool) -> float:
-    loss = half_deviance(counts, theta, ess)
-    if is_loose:
-        loss = np.minimum(loss, bic_penalty(counts.sum(1), counts.shape[1] - 1))
-    return float((best_fit(counts) - loss).sum())
 
 
 @remembered

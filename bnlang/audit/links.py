@@ -9,8 +9,8 @@ import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.claims import claim
-from bnlang.audit.rules import missing_link
 from bnlang.audit.rules.idle_link import idle_parents
+from bnlang.audit.symptoms import ranking
 from bnlang.audit.working import Levels, WorkingCopy
 from bnlang.model import Floats, Link, Network
 from bnlang.progress import Progress, silent
@@ -135,7 +135,7 @@ def best_candidates(
     network: Network, source: CaseSource, count: int, progress: Progress = silent, around: Set[str] | None = None
 ) -> list[LinkTest]:
     """The allowed links that the net lacks and that the cases speak for most, or those with an end in `around`."""
-    ranked = missing_link.ranking(WorkingCopy(network, source, network.alpha, progress))
+    ranked = ranking(WorkingCopy(network, source, network.alpha, progress))
     ranked = [link for link in ranked if network.allows(*link) and (around is None or not around.isdisjoint(link))]
     tests = [link_test(network, source, *link) for link in ranked[: 3 * count]]  # the ranking's tail is rough
     return sorted(tests, key=lambda test: test.log_p)[:count]

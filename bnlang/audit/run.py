@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Audit, Finding
+from bnlang.audit.finding import Audit, Finding, Reviser
 from bnlang.audit.rules import needing, stale_accept
 from bnlang.model import Network
 from bnlang.progress import Progress, silent
@@ -19,13 +19,15 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
     rules = [*(needing("queries") if network.assertions or network.query_sets else ()), *needing("net")]
     findings = list(_overruled(network, (found for rule in rules for found in rule.check_net(network))))
     repaired, judged = {}, {}
+    revisers: dict[str, Reviser] = {}
     for source in sources:
         from bnlang.audit import sampling
 
         source, faults = sampling.examined(network, source, network.alpha / len(sources))
-        found, repaired[source.name] = _against(network, source, network.alpha / len(sources), progress)
+        found, repaired[source.name], reviser = _against(network, source, network.alpha / len(sources), progress)
         findings += sampling.beside(faults, found, source)
         judged[source.name] = source
+        revisers |= {source.name: reviser} if reviser else {}
     if len(sources) > 1:
         from bnlang.audit.corroboration import corroborated
 
@@ -35,33 +37,35 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
     findings.sort(key=lambda found: _SEVERITIES.index(found.severity))
     reported = tuple(finding for finding in findings if finding.acceptance is None)
     accepted = tuple(finding for finding in findings if finding.acceptance is not None)
-    return Audit(reported, accepted, repaired, sources=judged)
+    return Audit(reported, accepted, repaired, revisers=revisers, sources=judged)
 
 
-def _against(network: Network, source: Source, alpha: float, progress: Progress) -> tuple[list[Finding], Network]:
+def _against(
+    network: Network, source: Source, alpha: float, progress: Progress
+) -> tuple[list[Finding], Network, Reviser | None]:
     # A net without sources should not wait for these imports.
-    from bnlang.audit.rules import disputed_group
+    from bnlang.audit.rules import disputed_group, minor_disputes
     from bnlang.audit.search import search
     from bnlang.audit.working import WorkingCopy
-    from bnlang.stats.thresholds import QUERY_SHARE
+    from bnlang.stats.thresholds import FIRMEST_ESS, QUERY_SHARE
 
     if cases := source.as_cases():
         cases.memo.next_round()
         copy = WorkingCopy(network, cases, alpha, progress)
         causes = search(copy)
-        repaired = copy.network
+        repaired, reviser, size = copy.network, copy.reviser, float(cases.effective_size)
         notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
     else:
         from bnlang.audit.opinion.search import judge
 
         causes, repaired = judge(network, source, alpha * (1 - QUERY_SHARE))
-        notes = []
+        notes, reviser, size = [], None, FIRMEST_ESS
     causes = disputed_group.gathered(network, source.name, causes)
     if network.query_sets:
         from bnlang.audit import queries
 
         causes = queries.judge(network, source, causes, repaired, alpha * QUERY_SHARE)
-    return [*causes, *notes], repaired
+    return [*minor_disputes.gathered(network, source.name, size, causes), *notes], repaired, reviser
 
 
 def _overruled(network: Network, notes: Iterable[Finding]) -> Iterable[Finding]:

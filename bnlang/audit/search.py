@@ -1,111 +1,175 @@
-"""One cause, one warning: take the repair that explains most, apply it, test again, and repeat."""
+"""One cause, one warning. Calibrated tests say whether anything is disputed, and a Bayesian score what explains it.
 
+The causes are settled from the widest to the narrowest: misread columns, links, rough numbers, and single tables.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from bnlang.audit import causes
-from bnlang.audit.acceptance import applicable
+from bnlang.audit import shared_rows
+from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding, Remark
-from bnlang.audit.rules import disputed_group, disputed_node, disputed_table, missing_link, superfluous_link
+from bnlang.audit.rules import disputed_table, missing_link, superfluous_link
+from bnlang.audit.symptoms import LinkTests, Symptom, absences, dependences
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Place
 from bnlang.model.names import spell, spell_link
 from bnlang.stats.thresholds import DECISIVE
 from bnlang.wording import listed
 
-MOST_FINDINGS = 100
+if TYPE_CHECKING:
+    from bnlang.structure.best import Best
+
+MOST_INFERRED = 100  # findings among the families that cannot be counted, each of which takes inference anew
 _MOST_RELATED = 8
 
 
 def search(copy: WorkingCopy) -> list[Finding]:
     """The root causes, accepted ones included."""
+    symptoms = _symptoms(copy)
+    if not symptoms:
+        return []
+    # A sound net should not wait for these imports.
+    from bnlang.audit import relinking, revising
+    from bnlang.audit.rules import rough_numbers
+
+    findings, best = _columns(copy, symptoms)
+    worth = rough_numbers.worth(copy, best)
+    findings += relinking.findings(copy, best, worth)
+    relinking.apply(copy, best, worth < math.inf)
+    if worth == math.inf:
+        # As in Benjamini and Hochberg's rule, each discovery raises the level. A sound net still meets the first.
+        copy.levels = copy.levels._replace(table=copy.levels.table + math.log(1 + len(best.edits)))
+    tables = _settled(copy, list(shared_rows.disputes(copy, best, worth)))
+    while disputes := _marked(copy, list(disputed_table.disputes(copy))):
+        tables += _settled(copy, disputes)
+    findings += rough_numbers.gathered(copy, best, worth, tables)
+    findings += _by_inference(copy)
+    copy.reviser = partial(revising.revise, best, worth)
+    return _with_symptoms(findings, symptoms)
+
+
+def _symptoms(copy: WorkingCopy) -> list[Symptom]:
+    """Inference is asked only where the counts show nothing."""
+    nodes = copy.expert.nodes
+    found = [Symptom(each.rule, each.nodes, each.family) for each in disputed_table.disputes(copy)]
+    found += [Symptom(superfluous_link.NAME, link, nodes[link.child].family) for link in absences(copy)]
+    found += [Symptom(missing_link.NAME, link, nodes[link.child].family) for link in dependences(copy)]
+    found += [Symptom(disputed_table.NAME, (name,), nodes[name].family) for name in shared_rows.uneven(copy)]
+    return list(dict.fromkeys(found or (Symptom(each.rule, each.nodes, each.family) for each in _inferred(copy))))
+
+
+def _columns(copy: WorkingCopy, symptoms: Sequence[Symptom]) -> tuple[list[Finding], "Best"]:
+    """The misread columns, and the best graph without them."""
+    from bnlang.audit import columns, relinking
+    from bnlang.structure.best import Leads, best_net
+
     findings: list[Finding] = []
-    disputes = _disputes(copy)
-    while disputes and len(findings) < MOST_FINDINGS + len(copy.expert.acceptances):
-        copy.searched = 1 - 1 / (len(findings) + 1)
-        copy.tick()
-        chosen = copy.marked(_accepted(copy, disputes) or _best(copy, disputes))
-        finding = replace(chosen.resolve(copy), gain=chosen.gain, acceptance=chosen.acceptance)
-        before, disputes = disputes, _disputes(copy)
-        settled = {(chosen.rule, chosen.nodes), *((dispute.rule, dispute.nodes) for dispute in disputes)}
-        explained = {(d.rule, d.nodes): d for d in reversed(before) if (d.rule, d.nodes) not in settled}
-        findings.append(_with_explained(finding, sorted(explained.values(), key=lambda dispute: -dispute.gain)))
+    # An accepted table is the expert's own explanation of its numbers, so its links are not removed for them.
+    covered = partial(covering, copy.expert, copy.source.name, disputed_table.NAME)
+    overruled = {name for name in copy.expert.nodes if copy.expert.acceptances and covered((name,)) is not None}
+    settled = {frozenset(link) for link in copy.expert.links if link.child in overruled}
+    accepted = relinking.accepted_edits(copy)
+    while True:
+        left = [symptom for symptom in symptoms if copy.distrusted.isdisjoint(symptom.family)]
+        near = {name for symptom in left for name in symptom.nodes} | copy.inferred
+        leads = Leads(near, accepted, settled, LinkTests(copy, left))
+        best = best_net(copy.expert, copy.source, copy.bit, leads, copy.alpha, copy.progress)
+        copy.searched = set(best.scores.free)
+        rivals = list(columns.misread(copy, best, left))
+        if copy.inferred - copy.searched and not rivals:
+            gains = [(support.gain, edit.child) for edit, support in best.edits.items()]
+            gains += [(each.gain, each.nodes[0]) for each in disputed_table.disputes(copy)]
+            rivals = list(columns.beside_hidden(copy, *max(gains))) if gains else []
+            # A link into a family that cannot be counted may show in the counts as its reverse.
+            inferred = {each.nodes[::-1]: each.gain for each in _inferred(copy)} if best.edits and not rivals else {}
+            turned = {frozenset(e.link) for e, support in best.edits.items() if inferred.get(e.link, 0) > support.gain}
+            if turned - settled:
+                settled |= turned
+                continue
+        if not rivals:
+            return findings, best
+        findings += _settled(copy, _marked(copy, rivals)[:1])
+
+
+def _inferred(copy: WorkingCopy) -> list[Dispute]:
+    if not copy.inferred:
+        return []
+    from bnlang.audit.incomplete import families
+
+    return _marked(copy, list(families.disputes(copy)))
+
+
+def _by_inference(copy: WorkingCopy) -> list[Finding]:
+    """The families that cannot be counted lean on each other, so they are settled one at a time."""
+    from bnlang.audit import columns
+
+    findings: list[Finding] = []
+    while (disputes := _inferred(copy)) and len(findings) < MOST_INFERRED:
+        chosen = disputes[0]
+        if chosen.acceptance is None:
+            chosen = _marked(copy, [chosen, *columns.beside_hidden(copy, chosen.gain, chosen.nodes[-1])])[0]
+        (found,) = _settled(copy, [chosen])
+        left = {(each.rule, each.nodes) for each in (chosen, *_inferred(copy))}
+        findings.append(_with_alternatives(found, [each for each in disputes if (each.rule, each.nodes) not in left]))
     copy.left = len(disputes)
     return findings
 
 
-def _disputes(copy: WorkingCopy) -> list[Dispute]:
-    """Best first. Counts are settled before any inference, which leans on the tables around it."""
-    found = [*disputed_table.disputes(copy), *superfluous_link.disputes(copy)]
-    links = list(missing_link.disputes(copy))
-    found += [*links, *causes.disputes(copy, links)]
-    best = max(found, key=lambda dispute: dispute.gain, default=None)
-    if copy.inferred and (best is None or best.rule == missing_link.NAME):
-        from bnlang.audit.incomplete import families
-
-        # A link into a family that cannot be counted may show in the counts as its reverse.
-        found += [dispute for dispute in families.disputes(copy) if best is None or dispute.rule == best.rule]
-    marked = (
-        dispute for dispute in map(copy.marked, found) if dispute.pattern is None or dispute.acceptance is not None
-    )
-    return sorted(marked, key=lambda dispute: -dispute.gain)
+def _marked(copy: WorkingCopy, disputes: list[Dispute]) -> list[Dispute]:
+    """What the expert has accepted comes first, a node before its group, and then what explains most."""
+    marked = (each for each in map(copy.marked, disputes) if each.pattern is None or each.acceptance is not None)
+    return sorted(marked, key=lambda each: (2 if each.acceptance is None else each.group is not None, -each.gain))
 
 
-def _accepted(copy: WorkingCopy, disputes: list[Dispute]) -> Dispute | None:
-    """What the expert has already explained is applied first. A column is tried only where a test has fired."""
-    for _, acceptance in applicable(copy.expert, copy.source.name, disputed_node.NAME):
-        held = [dispute for dispute in disputes if acceptance.nodes[0] in dispute.family]
-        # A column's faults must not cover a link that they do little to explain.
-        rival = max([0.0, *(dispute.gain / 2 for dispute in held if dispute.rule == missing_link.NAME)])
-        for dispute in disputed_node.disputes(copy, acceptance.nodes if held else (), rival):
-            return dispute
-    return next((dispute for dispute in disputes if dispute.acceptance is not None), None)
+def _settled(copy: WorkingCopy, disputes: Sequence[Dispute]) -> list[Finding]:
+    """The first dispute of each node, since its repair changes the others."""
+    first = {dispute.nodes: dispute for dispute in reversed(disputes)}
+    return [replace(each.resolve(copy), gain=each.gain, acceptance=each.acceptance) for each in first.values()]
 
 
-def _fired(disputes: list[Dispute]) -> list[str]:
-    return list(dict.fromkeys(name for dispute in disputes for name in reversed(dispute.family)))
-
-
-def _best(copy: WorkingCopy, disputes: list[Dispute]) -> Dispute:
-    """A bad column shows only in families that hold it, so those are the rivals of the best dispute."""
-    best = missing_link.behind(copy, disputes[0]) if disputes[0].rule == missing_link.NAME else disputes[0]
-    suspects = best.family
-    shown = {name: sum(name in dispute.family for dispute in disputes) for name in suspects}
-    for name in sorted(suspects, key=lambda name: -shown[name]):
-        best = next(disputed_node.disputes(copy, [name], max(best.gain, 0.0)), best)
-    if best.family:
-        best = next(disputed_node.inferred_disputes(copy, suspects, best), best)
-    rivals = disputed_group.disputes(copy, suspects, _fired(disputes), max(best.gain, 0.0))
-    return max((best, *rivals), key=lambda dispute: dispute.gain)
-
-
-def _with_explained(finding: Finding, explained: list[Dispute]) -> Finding:
-    close = [dispute for dispute in explained if dispute.gain >= finding.gain - DECISIVE]
-    rest = explained[len(close) :]
+def _with_alternatives(finding: Finding, settled: Sequence[Dispute]) -> Finding:
+    close = list({(d.rule, d.nodes): d for d in settled if d.gain >= finding.gain - DECISIVE}.values())
     notes = [f"the data fit about as well with {listed(map(_name, close))}"] if close else []
-    message = finding.message
-    if any((dispute.rule, dispute.nodes[::-1]) == (finding.rule, finding.nodes) for dispute in close):
-        first, second = map(spell, finding.nodes)
-        message = f"`{finding.source}` suggests a link between {first} and {second}, in either direction"
-    if len(rest) > _MOST_RELATED:
-        notes.append(f"this also explains {len(rest)} other disputes")
-    related = [Remark(f"also explains what looks like {_name(d)}", Place("node", d.nodes[-1])) for d in rest]
-    explains = [{"rule": dispute.rule, "nodes": list(dispute.nodes)} for dispute in rest]
+    return replace(finding, notes=(*finding.notes, *notes), evidence={**finding.evidence, "alternatives": _json(close)})
+
+
+def _with_symptoms(findings: list[Finding], symptoms: Sequence[Symptom]) -> list[Finding]:
+    """Each symptom that is no finding itself goes to the finding that has most of its nodes, or else of its family."""
+    named = {(found.rule, frozenset(found.nodes)) for found in findings}
+    explained: dict[int, list[Symptom]] = {index: [] for index in range(len(findings))}
+    touching: dict[str, list[int]] = {}
+    for index, found in enumerate(findings):
+        for name in found.nodes if found.severity == "warning" and (found.edits or not found.repair) else ():
+            touching.setdefault(name, []).append(index)
+    for symptom in symptoms:
+        near = {index for name in {*symptom.nodes, *symptom.family} for index in touching.get(name, ())}
+        if near and (symptom.rule, frozenset(symptom.nodes)) not in named:
+            shared = {index: len(set(symptom.nodes).intersection(findings[index].nodes)) for index in sorted(near)}
+            explained[max(shared, key=lambda index: (shared[index], findings[index].gain))].append(symptom)
+    return [_with_explained(found, explained[index]) for index, found in enumerate(findings)]
+
+
+def _with_explained(finding: Finding, symptoms: Sequence[Symptom]) -> Finding:
+    notes = [f"this also explains {len(symptoms)} other disputes"] * (len(symptoms) > _MOST_RELATED)
+    related = [Remark(f"also explains what looks like {_name(s)}", Place("node", s.nodes[-1])) for s in symptoms]
     return replace(
         finding,
-        explains=tuple(explains),
-        message=message,
+        explains=tuple(_json(symptoms)),
         notes=(*finding.notes, *notes),
         related=(*finding.related, *related[:_MOST_RELATED]),
-        evidence={
-            **finding.evidence,
-            "gain": finding.gain,
-            "alternatives": [{"rule": dispute.rule, "nodes": list(dispute.nodes)} for dispute in close],
-            "explains": explains,
-        },
+        evidence={"alternatives": [], **finding.evidence, "gain": finding.gain, "explains": _json(symptoms)},
     )
 
 
-def _name(dispute: Dispute) -> str:
+def _json(listed: Sequence[Dispute | Symptom]) -> list[dict[str, object]]:
+    return [{"rule": each.rule, "nodes": list(each.nodes)} for each in listed]
+
+
+def _name(dispute: Dispute | Symptom) -> str:
     if dispute.rule == disputed_table.NAME:
         return f"other numbers for {spell(dispute.nodes[0])}"
     return f"{'a link' if dispute.rule == missing_link.NAME else 'no link'} {spell_link(*dispute.nodes)}"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding
+from bnlang.audit.finding import Finding, Reviser
 from bnlang.model import Network, Node
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
@@ -45,6 +45,7 @@ class WorkingCopy:
     def __init__(self, expert: Network, source: CaseSource, alpha: float, progress: Progress) -> None:
         self.expert = expert
         self.source = source
+        self.alpha = alpha
         self.progress = progress
         self.network = expert  # with every repair so far
         self.tables: dict[str, Node] = {}  # the tables still to be tested, with the expert's parents and rows
@@ -54,7 +55,8 @@ class WorkingCopy:
         self.distrusted: set[str] = set()
         self.untested: dict[str, str] = {}  # node: why
         self.inferred: set[str] = set()  # families for the observed-data likelihood
-        self.searched = 0.0  # a guess at the share of the search that is done
+        self.searched: set[str] = set()  # the nodes whose parents the scored search has settled
+        self.reviser: Reviser | None = None  # once the search has run
         self.left = 0  # disputes, if the search stopped at too many findings
         self.sampled = 1.0  # the smallest share of the cases that it used
         self.bit = {name: 1 << index for index, name in enumerate(source.cases.nodes) if source.covers(name)}
@@ -121,7 +123,7 @@ class WorkingCopy:
 
     def tick(self) -> None:
         """Between tests: a chance to stop the audit, or to hold it while something more urgent runs."""
-        self.progress("testing", self.searched)
+        self.progress("testing", 0.5 * bool(self.searched))
 
     def named(self, bits: int) -> list[str]:
         return [name for name, bit in self.bit.items() if bits & bit]

@@ -14,6 +14,7 @@ from bnlang.edits.bindings import add_missing, add_options, bind, relabel
 from bnlang.edits.edit import Fix, TextEdit
 from bnlang.edits.links import relink
 from bnlang.edits.rows import blend_rows, take_rows
+from bnlang.edits.settings import declare_ess
 from bnlang.edits.statements import append, append_declaration, remove
 from bnlang.edits.writer import row_cells
 from bnlang.model import Node, Place, Prohibition
@@ -108,7 +109,9 @@ def _of_rule(
     """The changes that the finding's rule offers, as text, and those that any row or suggested link has."""
     network, rule = compilation.network, finding.rule
     for offer in rules.rule(rule).fixes(network, finding):
-        edits = _repair(compilation, offer.nodes, source)
+        edits = rewritten(compilation, offer.nodes, source)
+        if offer.ess:
+            edits += declare_ess(compilation, offer.ess)
         if offer.labels:
             swaps = relabel(compilation, finding.source, offer.labels)
             edits = swaps and swaps + edits
@@ -146,7 +149,7 @@ def _blend(compilation: Compilation, finding: Finding, source: Source | None) ->
     return blend_rows(compilation, blended(node, {own.cases.fingerprint: counts}))
 
 
-def _repair(compilation: Compilation, repairs: Sequence[Node], source: Source | None) -> list[TextEdit]:
+def rewritten(compilation: Compilation, repairs: Sequence[Node], source: Source | None) -> list[TextEdit]:
     """No edits if a new link would close a cycle, as it may until another finding's link is removed."""
     network = compilation.network
     relinked = [each for each in repairs if each.parents != network[each.name].parents]
@@ -156,6 +159,8 @@ def _repair(compilation: Compilation, repairs: Sequence[Node], source: Source | 
     for repair in repairs:
         from bnlang.sources.provenance import taken
 
-        keeps_rows = repair not in relinked and type(repair.distribution) is type(network[repair.name].distribution)
+        old, new = network[repair.name].distribution, repair.distribution
+        keeps_rows = repair not in relinked and type(new) is type(old)
+        keeps_rows = keeps_rows and np.array_equal(new.patterns[len(new.rows) - len(old.rows) :], old.patterns)
         edits += (take_rows if keeps_rows else relink)(compilation, taken(network, source, repair))
     return edits

@@ -23,7 +23,7 @@ _ZERO = 1e-7  # in place of a stated 0, so that a case that it forbids costs a f
 _SIZES = np.array(
     [1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000, 3000.0]
 )  # as people state them
-_GROSS = 0.02  # the share of an exact net's numbers that may be anything
+GROSS = 0.02  # the share of an exact net's numbers that may be anything
 
 
 def _around(level: int, size: int, spread: float, tail: float) -> Floats:
@@ -32,7 +32,7 @@ def _around(level: int, size: int, spread: float, tail: float) -> Floats:
 
 
 _MIXTURES = np.array(
-    [_around(0, LEVELS + 1, 0.0, _GROSS), *(_around(level, LEVELS + 1, 0.4, 0.05) for level in range(1, LEVELS))]
+    [_around(0, LEVELS + 1, 0.0, GROSS), *(_around(level, LEVELS + 1, 0.4, 0.05) for level in range(1, LEVELS))]
 )  # (levels, variances)
 ANY_LEVEL = np.full(LEVELS, 1 / LEVELS)
 
@@ -109,7 +109,7 @@ class Scatter:
     def by_size(self) -> Floats:
         """ln P(the cases) if each row is Dirichlet, for each of `_SIZES`, but for a few gross errors."""
         logs = self._beta_binomial(np.r_[_SIZES, 1.0] * self._mass)[0]
-        return np.asarray(np.logaddexp(logs[:, :-1], logs[:, -1:] + math.log(_GROSS)).sum(0))
+        return np.asarray(np.logaddexp(logs[:, :-1], logs[:, -1:] + math.log(GROSS)).sum(0))
 
 
 class Roughness(NamedTuple):

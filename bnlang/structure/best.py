@@ -3,17 +3,27 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from bnlang.model import Network, Node
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 from bnlang.stats.rows import posterior_mean
 from bnlang.structure.scores import Scores
-from bnlang.structure.search import Edit, Graph, Search, Support, ancestors, undone
+from bnlang.structure.search import Edit, Graph, Search, Support, Tests, ancestors, undone
 from bnlang.structure.tables import posterior
 
 _PLAIN = 4  # times the least margin: an edit that gains this much is named even if another would do as well
 _FIRST_ESS = 20.0  # the most that the expert's rows count for in the first imputation
+
+
+class Leads(NamedTuple):
+    """What the tests and the expert's `accept` lines tell the search."""
+
+    near: Collection[str]  # where it starts, unless the numbers are rough
+    accepted: Collection[Edit] = ()  # made first, if they gain
+    settled: Collection[frozenset[str]] = ()  # pairs that stay as the expert has them
+    tests: Tests | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class Best:
     search: Search
     graph: Graph
     edits: Mapping[Edit, Support]
+    further: tuple[Edit, ...]  # likelier than not, but too unsure to be named, and so not in the graph
     observed: CaseSource
 
     @property
@@ -32,20 +43,15 @@ def best_net(
     expert: Network,
     source: CaseSource,
     columns: Collection[str],
-    near: Collection[str],
-    accepted: Collection[Edit],
-    settled: Collection[frozenset[str]],
+    leads: Leads,
     alpha: float,
     progress: Progress,
 ) -> Best:
-    """Links change among the `columns`, starting `near` these nodes, or anywhere if the numbers are rough.
-
-    The `accepted` edits are made first if they gain, and the `settled` pairs stay as the expert has them.
-    """
-    source = source.on_one_scale()
+    """Links change among the `columns` alone."""
+    source, (near, accepted, settled, tests) = source.on_one_scale(), leads
 
     def searched(scores: Scores, start: Graph | None) -> tuple[Search, Graph, dict[Edit, Support]]:
-        search = Search(scores, lambda *link: may_link(expert, *link), lambda: progress("searching", 0.5))
+        search = Search(scores, tests, -math.log(alpha), lambda: progress("searching", 0.5))
         search.fixed.update(settled)
         graph = search.expert if start is None else start
         for edit in accepted:
@@ -66,16 +72,19 @@ def best_net(
             if again.columns == scores.columns:
                 search, graph, supports = searched(again, graph)
 
-    for edit, support in sorted(supports.items(), key=lambda item: item[1].gain):
-        if edit not in accepted and not _is_sure(search, source, graph, edit, support, alpha):
-            without = undone(graph, edit)
-            graph = graph if edit.child in ancestors(without, edit.child) else without
-    return Best(search, graph, {edit: supports[edit] for edit in search.edits(graph)}, source)
-
-
-def may_link(expert: Network, parent: str, child: str) -> bool:
-    """Also where neither node may cause the other. The link then stands for a hidden cause, and spares false ones."""
-    return expert.allows(parent, child) or not expert.allows(child, parent) or parent in expert.ancestors([child])
+    further = []
+    # The weakest edit goes first, since those that leaned on it may then be weak too.
+    while weak := [
+        (support.gain, edit)
+        for edit, support in supports.items()
+        if edit not in accepted
+        and not _is_sure(search, source, graph, edit, support)
+        and edit.child not in ancestors(undone(graph, edit), edit.child)
+    ]:
+        graph = undone(graph, weakest := min(weak)[1])
+        further.append(weakest)
+        supports = {edit: _after(search, graph, edit, each) for edit, each in supports.items() if edit != weakest}
+    return Best(search, graph, supports, tuple(further), source)
 
 
 def _with_accepted(search: Search, graph: Graph, edit: Edit) -> Graph:
@@ -94,15 +103,25 @@ def _with_accepted(search: Search, graph: Graph, edit: Edit) -> Graph:
     return edited
 
 
-def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, support: Support, alpha: float) -> bool:
+def _after(search: Search, graph: Graph, edit: Edit, support: Support) -> Support:
+    gain = search.gain(graph, undone(graph, edit))
+    return replace(support, gain=gain, margin=min(support.margin, gain))
+
+
+def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, support: Support) -> bool:
     """Odds of 1 to `alpha`. Imputed cells agree with the graph that they came from, so their share is taken off."""
-    least = -math.log(alpha) - (edit.kind == "remove")  # a link's prior has had its say in the margin already
+    least = search.least - (edit.kind == "remove")  # a link's prior has had its say in the margin already
     family = sorted({edit.parent, *graph[edit.child]})
     recorded = 1.0
     if not source.complete.issuperset((edit.child, *family)):
         recorded = source.family(edit.child, family)[1].sum() / source.family(edit.child, ())[1].sum()
     doubt = (1 / max(recorded, 0.2) - 1) * (least + search.naming * (edit.kind == "add"))
-    return support.margin >= least + doubt or (support.gain >= _PLAIN * least + doubt and bool(support.rivals))
+    both = (edit.link, edit.link[::-1]) if edit.kind == "add" else ()
+    is_shown = search.tests and any(
+        search.tests.shows(parent, child, graph[child] | {parent}) for parent, child in both
+    )
+    is_plain = support.gain >= _PLAIN * least + doubt and support.rivals
+    return bool(support.margin >= least + doubt or is_plain or is_shown)
 
 
 def _first_guess(expert: Network, source: CaseSource) -> Network:

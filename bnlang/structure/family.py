@@ -75,10 +75,10 @@ def tilted(counts: Floats, centre: Floats, columns: Sequence[tuple[Ints, int]]) 
             step = (seen + 1) / (pooled(column, centre * cases, size) + factor)
             factor *= step
             centre = normalised(centre * step[column])
-    penalty = sum(
-        (factor - 1 - np.log(factor)).sum() + np.log1p(seen * (1 - normalised(seen))).sum() * (states - 1) / states / 2
-        for seen, factor in zip(observed, factors, strict=True)
-    )
+    penalty = 0.0
+    for seen, factor in zip(observed, factors, strict=True):
+        free = (1 - 1 / states) * (1 - 1 / len(seen))  # the share of the factors that can be told apart
+        penalty += (factor - 1 - np.log(factor)).sum() + np.log1p(seen * (1 - normalised(seen))).sum() * free / 2
     return centre, float(penalty)
 
 

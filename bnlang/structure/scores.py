@@ -16,6 +16,7 @@ from bnlang.stats.rows import normalised
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.structure.family import Family, Written, narrowed, row_scatter, shares_rows, written
 
+OUT_OF_REACH = -1e18  # a score below this is that of a table too large to write
 _CANDIDATES = 6  # new parents that are scored for each family; more changed no result on standard nets
 _SIEVE = -5.0  # in ln p: a link that shows less than this could not pay for itself
 _MOST_CELLS = 2**22  # counted at once
@@ -67,7 +68,7 @@ class Scores:
         if parents.added and not node.distribution.rows_combine:
             most = max(_MOST_ENTRIES, 8 * math.prod(node.distribution.parent_shape) * len(node.states))
             if math.prod(shape) * len(node.states) > most or not fits_table(shape, len(node.states)):
-                return -1e12
+                return 2 * OUT_OF_REACH
         effects = self.effects(child, parents)
         return _score(self.source, base, parents.added, effects, self.roughness.level, self.expert.tolerance)
 

@@ -10,16 +10,19 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from bnlang.model import Link
-from bnlang.structure.scores import Scores
+from bnlang.structure.scores import OUT_OF_REACH, Scores
 
 Graph = Mapping[str, frozenset[str]]  # each node's parents
 
 # The prior on graphs, as ln odds against each departure from the expert's. A new link also pays ln(nodes) to be named.
-ADDING, REMOVING, REVERSING, UNROOTING = 1.5, 2.5, 3.0, 1.0
-DIRECTED = 6.0  # the margin from which a new link's direction is stated
+ADDING, REMOVING, REVERSING = 1.5, 2.0, 3.0
+UNDOUBTED = 6.0  # more for removing a link that its own test does not dispute, as one that others merely stand in for
+UPSTREAM = 1.0  # more for a new link from a node with more ancestors than its child has in the expert's net
+DIRECTED = 4.0  # the margin from which a new link's direction is stated
+_DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
 _TIE = 1e-6
 
 
@@ -50,15 +53,26 @@ class _Move(NamedTuple):
     child: str
 
 
-class Search:
-    """`allows` says which links may be added. Links in `fixed` stay as they are in the graph that a climb starts at."""
+class Tests(Protocol):
+    """What the search asks of the calibrated tests."""
 
-    def __init__(self, scores: Scores, allows: Callable[[str, str], bool], tick: Callable[[], None]) -> None:
-        self.scores, self._allows, self._tick = scores, allows, tick
+    def doubts(self, parent: str, child: str) -> bool:
+        """Whether the cases fit better without one of the expert's links than with its table."""
+
+    def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
+        """Whether one of these parents, which the expert lacks, is significant given the others."""
+
+
+class Search:
+    """`least` is the margin that an edit needs. The pairs in `fixed` stay as they are where a climb starts."""
+
+    def __init__(self, scores: Scores, tests: Tests | None, least: float, tick: Callable[[], None]) -> None:
+        self.scores, self.least, self.tests, self._tick = scores, least, tests, tick
+        self._removing = cache(self._price_of_removing)
         nodes = scores.expert.nodes
         self.expert: Graph = {name: frozenset(nodes[name].parents) for name in sorted(nodes)}
         self.naming = math.log(max(len(nodes), 10)) + ADDING
-        self._roots = {name for name, own in self.expert.items() if not own} if scores.expert.links else set()
+        self._depth = cache(lambda name: len(ancestors(self.expert, name)))
         self.fixed: set[frozenset[str]] = set()
         self.value = cache(self._value)
         self._single_moves = cache(self._additions_and_removals)
@@ -66,16 +80,37 @@ class Search:
     def _value(self, child: str, parents: frozenset[str]) -> float:
         """ln of the family's marginal likelihood and prior. A reversed link pays at both of its ends."""
         own = self.expert[child]
-        penalty = REMOVING * len(own - parents) + UNROOTING * bool(parents and child in self._roots)
-        penalty += sum(REVERSING - REMOVING if child in self.expert[new] else self.naming for new in parents - own)
-        return self.scores.score(child, parents) - penalty
+        penalty = sum(self._removing(parent, child) for parent in own - parents)
+        for new in parents - own:
+            if child in self.expert[new]:
+                penalty += REVERSING - self._removing(child, new)
+            else:
+                penalty += self.naming + UPSTREAM * self._is_upstream(new, child)
+        value = self.scores.score(child, parents) - penalty
+        for new in sorted(parents - own) if value > OUT_OF_REACH else ():
+            # A significant link is worth naming, however little the priors think of its table.
+            floor = self.value(child, parents - {new}) + self.least + _TIE * 10
+            value = floor if value < floor and self.tests and self.tests.shows(new, child, parents) else value
+        return value
+
+    def _price_of_removing(self, parent: str, child: str) -> float:
+        return REMOVING + UNDOUBTED * bool(self.tests and not self.tests.doubts(parent, child))
+
+    def _is_upstream(self, parent: str, child: str) -> bool:
+        return self._depth(parent) > self._depth(child)
 
     def gain(self, graph: Graph, over: Graph) -> float:
         changed = (name for name in graph if graph[name] != over[name])
         return sum((self.value(name, graph[name]) - self.value(name, over[name]) for name in changed), 0.0)
 
     def _can_add(self, parent: str, child: str) -> bool:
-        return parent in self.scores.columns and (parent in self.expert[child] or self._allows(parent, child))
+        """Also where neither node may cause the other: that link stands for a hidden cause, and spares false ones."""
+        expert = self.scores.expert
+        if parent not in self.scores.columns or expert.allows(parent, child):
+            return parent in self.scores.columns
+        return child not in self.expert[parent] and (
+            not expert.allows(child, parent) or parent in ancestors(self.expert, child)
+        )
 
     def _additions_and_removals(self, child: str, parents: frozenset[str]) -> list[_Move]:
         self._tick()
@@ -153,8 +188,13 @@ class Search:
             return None
         return self.climb(start, (name for name in graph if graph[name] != start[name]), [frozenset(edit.link)])
 
-    def run(self, start: Graph, near: Iterable[str]) -> tuple[Graph, dict[Edit, Support]]:
-        graph = self._settled(self.climb(start, near), self._higher)[0]
+    def run(self, start: Graph, near: Collection[str]) -> tuple[Graph, dict[Edit, Support]]:
+        graph, before = self.climb(start, near), None
+        while graph is not before:
+            graph = before = self._settled(graph, self._higher)[0]
+            for name in sorted({*near, *(name for edit in self.edits(graph) for name in edit.link)} & self.scores.free):
+                for parents in self._turnable(graph, name):
+                    graph = self._turned(graph, name, parents) or graph
         return self._settled(graph, self._closer)
 
     def _settled(
@@ -173,24 +213,45 @@ class Search:
             if graph is before:
                 return graph, supports
 
+    def _turnable(self, graph: Graph, name: str) -> list[list[str]]:
+        """Each link into the node that is cheap to turn; and its new links at once, which hold each other in place."""
+        loose = [each for each in sorted(graph[name] & self.scores.free) if frozenset((each, name)) not in self.fixed]
+        new = [each for each in loose if each not in self.expert[name]]
+        cheap = [[each] for each in loose if self.gain(edited(graph, [Edit("reverse", each, name)]), graph) > -_DETOUR]
+        return cheap + [new] * (len(new) > 1)
+
+    def _turned(self, graph: Graph, name: str, parents: list[str]) -> Graph | None:
+        """The graph that a climb reaches with these links turned, if that is better."""
+        start: Graph = {**graph, name: graph[name].difference(parents)}
+        for other in parents:
+            start = self.with_link(start, name, other) or start
+        changed = [each for each in graph if graph[each] != start[each]]
+        # A turned link may let one between distant nodes through, so the nodes above it look again.
+        turned = self.climb(start, {*changed, *ancestors(graph, name)}, (frozenset((name, p)) for p in parents))
+        return turned if self.gain(turned, graph) > _TIE else None
+
     def _higher(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
         freed = self.climb(other, edit.link)
         return freed if self.gain(freed, graph) > _TIE else None
 
     def _closer(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
-        """Where the data do not show the direction, the graph that turns fewer links and keeps more roots."""
+        """Where the data leave the direction open, the graph that keeps more of the expert's links and roots."""
 
         def departures(each: Graph) -> tuple[int, int]:
+            added = [edit for edit in self.edits(each) if edit.kind == "add" and self._is_upstream(*edit.link)]
             turned = sum(edit.kind == "reverse" for edit in self.edits(each))
-            return turned, sum(bool(each[name]) for name in self._roots)
+            return turned, sum(not self.expert[edit.child] for edit in added)
 
         is_only_turned = edit.kind != "remove" and other == edited(graph, [edit._replace(kind="reverse")])
-        is_open = is_equivalent(other, graph) or (is_only_turned and self.gain(graph, other) < DIRECTED)
+        is_open = (is_only_turned or is_equivalent(other, graph)) and self._is_open(graph, other)
         return other if is_open and departures(other) < departures(graph) else None
+
+    def _is_open(self, graph: Graph, turned: Graph) -> bool:
+        return self.gain(graph, turned) < DIRECTED or is_equivalent(graph, turned)
 
     def _support(self, graph: Graph, edit: Edit, other: Graph | None, turned: Graph | None) -> Support:
         gain = self.gain(graph, undone(graph, edit))
-        is_directed = turned is None or (self.gain(graph, turned) >= DIRECTED and not is_equivalent(graph, turned))
+        is_directed = turned is None or not self._is_open(graph, turned)
         if other is None:
             return Support(gain, gain, (), is_directed)
         ours = set(self.edits(graph))

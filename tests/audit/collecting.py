@@ -32,3 +32,10 @@ def with_a_new_muffler(columns, share=0.3):
     later = draw(edited(("yes: 0.9, 0.1\n    no: 0.15", "yes: 0.4, 0.6\n    no: 0.15")), size, seed=5)
     is_later = np.arange(size) >= size * (1 - share)
     return dated({name: np.where(is_later, later[name], cells) for name, cells in columns.items()})
+
+
+def with_copies(columns):
+    """Twelve more columns, each an ever poorer copy of Wear."""
+    rng, wear = np.random.default_rng(0), columns["Wear"]
+    copies = (np.where(rng.random(len(wear)) < 0.8 - 0.05 * index, wear, rng.permutation(wear)) for index in range(12))
+    return columns | {f"Copy{index}": column for index, column in enumerate(copies)}

@@ -17,18 +17,23 @@ def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     pending = copy.inferred & network.ancestors(copy.bit)  # a repair may have cut some off
     for border in borders(copy):
         for families in clusters(network, copy.bit, border) if pending else ():
-            if tested := tuple((name, *copy.named(copy.candidates[name])) for name in families if name in pending):
+            if tested := tuple((name, *_new_parents(copy, name)) for name in families if name in pending):
                 cluster = Cluster.of(copy, families, border)
                 found, reached, share = _examine(source, cluster, tested, progress=copy.progress)
                 pending.difference_update(reached)
                 copy.sampled = min(copy.sampled, share)
-                yield from found
+                yield from (each for each in found if len(each.nodes) == 1 or each.nodes[-1] not in copy.searched)
     for name in pending:
         copy.untested[name] = (
             "only the cases that record its whole family were used, as inference from the others would take too long"
             if name in copy.tables
             else "exact inference over the unrecorded nodes around it would take too long"
         )
+
+
+def _new_parents(copy: WorkingCopy, name: str) -> list[str]:
+    others = () if name in copy.searched else copy.named(copy.candidates[name])
+    return [other for other in others if copy.expert.allows(other, name)]
 
 
 @remembered

@@ -8,9 +8,9 @@ import numpy as np
 from bnlang.audit import wording
 from bnlang.audit.finding import LinkEvidence
 from bnlang.audit.incomplete.common import MOST_TRIED, NOTE, Cluster, dispute_of, log_p_of
-from bnlang.audit.relinking import can_add
 from bnlang.audit.rules import missing_link
 from bnlang.audit.working import Dispute
+from bnlang.model.tables import fits_table
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.incomplete.likelihood import Likelihood
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
@@ -31,7 +31,7 @@ def disputes(
         score, variance = np.hsplit((cases.column(parent) == values[:, None]) @ moments, 2)
         scored.append((float((score**2 / (variance + 1e-9)).max()), parent))
     for z2, parent in sorted(scored, reverse=True)[:MOST_TRIED]:
-        if z2 < SCREEN_Z2 or not can_add(cluster.network, node, parent):
+        if z2 < SCREEN_Z2 or not fits_table(cluster.network.shape((*node.parents, parent)), len(node.states)):
             continue
         column, states = cases.column(parent), cluster.network[parent].states
         split = [

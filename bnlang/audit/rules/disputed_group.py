@@ -12,55 +12,34 @@ Have someone else look over that part of the net, `ignore` the group's columns, 
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding, Misreading, Remark
-from bnlang.audit.rules import disputed_node
-from bnlang.audit.working import Dispute, WorkingCopy
+from bnlang.audit.rules import disputed_node, rule
 from bnlang.model import Network, Place
 from bnlang.model.names import spell
 from bnlang.stats.confusion import Confusion
 from bnlang.wording import listed
 
 NAME = "disputed-group"
-_MOST_CONFIGURATIONS = 256  # of the members that are hidden together
 
 
-def _is_one_cause(network: Network, group: str, disputed: int) -> bool:
+def is_one_cause(network: Network, group: str, disputed: int) -> bool:
     """Whether it is shorter to name the group and say yes or no for each member, than to name each disputed one."""
     naming = math.log(max(len(network.nodes), 10))
     return disputed >= 2 and naming + len(network.groups[group]) * math.log(2) < disputed * naming
 
 
-def disputes(copy: WorkingCopy, suspects: Collection[str], fired: Sequence[str], rival: float) -> Iterator[Dispute]:
-    """Groups whose columns are imperfect together. `fired` has the nodes of the disputed families, worst first."""
-    for group, members in copy.expert.groups.items():
-        names = [name for name in fired if name in members and name in copy.bit]
-        while math.prod(copy.network.shape(names)) > _MOST_CONFIGURATIONS:
-            names.pop()
-        if not any(name in suspects for name in names) or not _is_one_cause(copy.expert, group, len(names)):
-            continue
-        gain, confusions = disputed_node.explain(copy, names, rival)
-        damaged = {
-            name: confusion for name, confusion in zip(names, confusions, strict=False) if confusion.kind != "faithful"
-        }
-        if gain > rival and _is_one_cause(copy.expert, group, len(damaged)):
-            yield Dispute(NAME, members, gain, (), partial(_resolve, group=group, confusions=damaged), group=group)
-
-
-def _resolve(copy: WorkingCopy, group: str, confusions: Mapping[str, Confusion]) -> Finding:
-    for name in confusions:
-        copy.distrust(name)
+def misread_together(network: Network, source: str, group: str, confusions: Mapping[str, Confusion]) -> Finding:
     remarks = [
-        Remark(f"{spell(name)}: {disputed_node.describe(copy.expert[name], confusion)}", Place("node", name))
+        Remark(f"{spell(name)}: {disputed_node.describe(network[name], confusion)}", Place("node", name))
         for name, confusion in confusions.items()
     ]
-    misread = {name: disputed_node.misreading(copy.expert[name], each) for name, each in confusions.items()}
-    return finding(copy.expert, copy.source.name, group, list(confusions), remarks, misread, confusions.values())
+    misread = {name: disputed_node.misreading(network[name], each) for name, each in confusions.items()}
+    return finding(network, source, group, list(confusions), remarks, misread, confusions.values())
 
 
 def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list[Finding]:
@@ -70,12 +49,15 @@ def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list
         whole = [each for each in found if each.place == Place("group", group)]
         acceptance = covering(network, source, NAME, members, group=group)
         # Overruling one member as well must not shrink an accepted group into warnings about the others.
-        own = (each for each in found if each.severity == "warning" and each.rule != NAME and each.nodes[-1] in members)
+        single = (
+            each for each in found if each.severity == "warning" and each.rule != NAME and rule(each.rule).is_local
+        )
+        own = (each for each in single if each.nodes[-1] in members)
         parts = whole + [each for each in own if each.acceptance is None or acceptance is not None]
         named = {
             name for part in parts for name in (RULE.evidence(part)["members"] if part in whole else part.nodes[-1:])
         }
-        if len(parts) < 2 or not _is_one_cause(network, group, len(named)):
+        if len(parts) < 2 or not is_one_cause(network, group, len(named)):
             continue
         remarks = [
             remark
@@ -89,6 +71,7 @@ def gathered(network: Network, source: str, findings: Sequence[Finding]) -> list
             replace(
                 merged,
                 repair=tuple({node.name: node for part in parts for node in part.repair}.values()),
+                edits=tuple(edit for part in parts for edit in part.edits),
                 gain=sum(part.gain for part in parts),
                 acceptance=acceptance,
             )

@@ -14,25 +14,17 @@ The fault may be the sensor's, the file's, or in what the net means by the node.
     accept disputed-node Pressure because "the gauge sticks; a new one is on order"
 """
 
-import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
 from typing import TypedDict
 
 import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.finding import Finding, Misreading
-from bnlang.audit.misclassification import MisclassificationModel
 from bnlang.audit.rules import Offer, Rule
-from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell
-from bnlang.progress import Progress
-from bnlang.sources.cases import CaseSource
-from bnlang.sources.memo import remembered
 from bnlang.stats.confusion import Confusion
-from bnlang.stats.thresholds import COLUMN_DOUBT
 from bnlang.wording import listed
 
 NAME = "disputed-node"
@@ -49,70 +41,6 @@ class Evidence(TypedDict, total=False):
     cut_log_likelihood_ratio: float
     group: str
     members: list[str]  # those in dispute
-
-
-def explain(copy: WorkingCopy, names: Sequence[str], rival: float) -> tuple[float, list[Confusion]]:
-    """The penalised gain of taking these columns as imperfect, if it can exceed `rival`, and their matrices."""
-    network, source = copy.network, copy.source
-    members = tuple(network[name] for name in names)
-    around = dict.fromkeys(child for name in names for child in (name, *network.children[name]))
-    families = tuple(network[name] for name in around if copy.can_count(name))
-    if not any(node.parents for node in families) or any(len(member.states) < 2 for member in members):
-        return -math.inf, []
-    loose = frozenset(copy.repaired.intersection(around))
-    gain, confusions = _fit(source, members, families, loose, round(rival), progress=copy.progress)
-    return gain - COLUMN_DOUBT, confusions
-
-
-@remembered
-def _fit(
-    source: CaseSource,
-    members: tuple[Node, ...],
-    families: tuple[Node, ...],
-    loose: frozenset[str],
-    rival: int,
-    *,
-    progress: Progress,
-) -> tuple[float, list[Confusion]]:
-    progress("looking for a common cause", 0.5)
-    names = [member.name for member in members]
-    columns = tuple(dict.fromkeys([*names, *(name for node in families for name in node.family)]))
-    most = max(_MOST_ENTRIES // (math.prod(source.shape(names)) * len(families)), 1000)
-    sample, model = (
-        source.sample(columns, min(_SAMPLE, most)),
-        partial(MisclassificationModel, members, families, loose),
-    )
-    gain, confusions = model(sample).explain(rival / 2 if sample.share < 1 else rival)
-    # A sample's gain is too rough to decide a close call.
-    if sample.share < 1 and most > _SAMPLE and rival / 2 < gain < 2 * rival + 50 / sample.share:
-        return model(source.patterns(columns, most)).explain(rival)
-    return gain, confusions
-
-
-def disputes(copy: WorkingCopy, suspects: Sequence[str], rival: float) -> Iterator[Dispute]:
-    for name in suspects:
-        if name in copy.bit:
-            gain, confusions = explain(copy, [name], rival)
-            if gain > rival:
-                yield _dispute(copy, name, gain, confusions[0])
-
-
-def inferred_disputes(copy: WorkingCopy, suspects: Sequence[str], rival: Dispute) -> Iterator[Dispute]:
-    """Best first, for the columns that counts alone cannot judge."""
-    found = []
-    for name in suspects:
-        if name in copy.bit and not copy.inferred.isdisjoint((name, *copy.network.children[name])):
-            from bnlang.audit.incomplete import columns
-
-            if (
-                confusion := columns.explain(copy, name, rival.nodes[-1])
-            ) and confusion.gain - confusion.penalty > rival.gain:
-                found.append(_dispute(copy, name, confusion.gain - confusion.penalty, confusion))
-    return iter(sorted(found, key=lambda dispute: -dispute.gain))
-
-
-def _dispute(copy: WorkingCopy, name: str, gain: float, confusion: Confusion) -> Dispute:
-    return Dispute(NAME, (name,), gain, (), partial(_resolve, name=name, confusion=confusion))
 
 
 def describe(node: Node, confusion: Confusion) -> str:
@@ -153,11 +81,6 @@ def evidence_of(misread: Mapping[str, Misreading], fitted: Collection[Confusion]
         evidence["log_likelihood_ratio"] = sum(confusion.gain for confusion in fitted)
         evidence["cut_log_likelihood_ratio"] = sum(confusion.cut_gain for confusion in fitted)
     return evidence
-
-
-def _resolve(copy: WorkingCopy, name: str, confusion: Confusion) -> Finding:
-    copy.distrust(name)
-    return finding(copy.source.name, copy.expert[name], confusion)
 
 
 def finding(source: str, node: Node, confusion: Confusion) -> Finding:

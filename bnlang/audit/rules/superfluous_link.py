@@ -13,60 +13,32 @@ Remove the link and merge its rows, or overrule the finding:
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from bnlang.audit import wording
-from bnlang.audit.claims import Claim, claim, stratify, unsupported
+from bnlang.audit.claims import Claim
 from bnlang.audit.finding import Finding, LinkEvidence, Remark
-from bnlang.audit.relinking import without_link
 from bnlang.audit.rules import Offer, Rule
-from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
-from bnlang.stats.thresholds import SUPPORT
 from bnlang.wording import number
 
 NAME = "superfluous-link"
 
 
-def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
-    source = copy.source
-    for child, node in copy.claims.items():
-        copy.tick()
-        for parent in unsupported(source, node.name, node.parents):
-            stated = claim(source, node, parent)
-            # Once a link is gone, the merged rows are our own guess. Their being off says nothing of another link.
-            is_merged = node.parents != copy.expert[child].parents
-            if (
-                stated.log_p <= copy.levels.superfluous
-                and stated.implied.matters(copy.expert.tolerance)
-                and not stratify(source, child, copy.network[child].parents, parent).test.is_significant(SUPPORT)
-                and (gain := stated.gain(is_merged)) > (0 if is_merged else -np.inf)
-            ):
-                yield Dispute(NAME, (parent, child), gain, node.family, partial(_resolve, stated=stated))
-
-
-def _resolve(copy: WorkingCopy, stated: Claim) -> Finding:
-    source, parent, child = copy.source, stated.parent, stated.node.name
-    if child in copy.tables:
-        copy.excuse(child, claim(source, copy.tables[child], parent).makes_a_difference())
-    copy.claims[child] = without_link(source, stated.node, parent)
-    copy.repair(without_link(source, copy.network[child], parent))
-
-    implied, strata = stated.implied, stated.strata
-    residuals = (implied.table - implied.expected) / np.sqrt(np.maximum(implied.expected, 1))
-    stratum, state, high = np.unravel_index(residuals.argmax(), residuals.shape)
+def counted(network: Network, source: str, stated: Claim, repair: Node) -> Finding:
+    """It quotes a row in which the table claims a difference that the cases would show."""
+    implied, strata, test = stated.implied, stated.strata, stated.strata.test
+    stratum, state, *values = implied.typical()
     notes = []
-    for value in (high, residuals[stratum, state].argmin()):
+    for value in values:
         for at in np.flatnonzero((strata.stratum == stratum) & (strata.value == value)):
-            name = wording.probability(copy.expert, child, int(state), stated.node.parents, strata.configs[at])
-            counted = wording.share(strata.counts[at, state], strata.counts[at].sum())
-            notes.append(f"{name} is {number(stated.theta[at, state])} in the net, and {counted}")
-    test = strata.test
+            name = wording.probability(network, repair.name, state, stated.node.parents, strata.configs[at])
+            share = wording.share(strata.counts[at, state], strata.counts[at].sum())
+            notes.append(f"{name} is {number(stated.theta[at, state])} in the net, and {share}")
     evidence = LinkEvidence(log_p=stated.log_p, g=test.statistic, df=test.df, noncentrality=implied.statistic)
-    return finding(source.name, parent, without_link(source, copy.expert[child], parent), evidence, tuple(notes))
+    return finding(source, stated.parent, repair, evidence, tuple(notes))
 
 
 def finding(source: str, parent: str, repair: Node, evidence: LinkEvidence, notes: tuple[str, ...]) -> Finding:

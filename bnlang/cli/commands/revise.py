@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -32,8 +33,11 @@ def command(
         bnlang revise plant.bn --take --write
         bnlang revise plant.bn --blend --fade 0.9 --data march.csv --new all
     """
-    from bnlang.cli.revision import Revision, ask, take_source
+    from bnlang.analysis.revision import Revision
+    from bnlang.cli.blending import blend_all
+    from bnlang.cli.revision import QuitError, ask
     from bnlang.cli.rewriting import print_diff, read_bn, save
+    from bnlang.cli.terminal import progress_bar, say
 
     if take and blend:
         raise BnlangError("--take and --blend exclude each other")
@@ -42,14 +46,21 @@ def command(
     if new and not blend:
         raise BnlangError("--new goes with --blend")
     text = read_bn(net)
-    revision = Revision(net, text, data)
+    revision = Revision(net, text, data, say, progress_bar)
     for found in revision.analysis.diagnostics:
         if found.rule == "reversed-cuts":
             print(plain(f"warning: {found.message} ({found.help})"), file=sys.stderr)
-    if blend:
-        revision.blend(fade, new or ())
-    else:
-        revision.settle(take_source if take else ask)
+    is_interrupted = False
+    try:
+        if blend:
+            revision.edit(blend_all(revision.analysis, fade, new or ()))
+        elif take:
+            revision.take()
+        else:
+            with suppress(QuitError):
+                revision.settle(ask)
+    except KeyboardInterrupt:
+        is_interrupted = True
     if revision.text == text:
         outcome = "unchanged"
     elif write:
@@ -58,4 +69,7 @@ def command(
     else:
         print_diff(net, text, revision.text)
         outcome = "not written without --write"
-    print(plain(f"{net}: {outcome}. {revision.analysis.summary}"), file=sys.stderr)
+    summary = "Interrupted, with the choices so far" if is_interrupted else revision.analysis.summary
+    print(plain(f"{net}: {outcome}. {summary}"), file=sys.stderr)
+    if is_interrupted:
+        raise KeyboardInterrupt

@@ -1,0 +1,135 @@
+"""The calibrated tests of links. They decide whether anything is disputed, and the search decides what explains it."""
+
+import math
+from bisect import insort
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.audit.claims import claim, stratify, unsupported
+from bnlang.audit.working import WorkingCopy
+from bnlang.model import Link
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.memo import remembered
+from bnlang.stats.independence import GTest, screen
+from bnlang.stats.thresholds import SUPPORT
+
+_RUNNERS_UP = 5
+_MOST_CELLS = 2**22  # counted at once
+_MOST_SYMPTOMS = 4  # for one node: its strongest new parents say where to look, and the rest only echo them
+
+
+class Symptom(NamedTuple):
+    """A test that fired, named as the finding that it looks like."""
+
+    rule: str
+    nodes: tuple[str, ...]
+    family: tuple[str, ...]  # the columns that could be to blame instead
+
+
+@dataclass
+class _Screened:
+    """What is known of one family against the other columns."""
+
+    tested: int = 0  # a set of bits
+    suspects: list[tuple[str, float, GTest]] = field(default_factory=list)
+    runners_up: list[tuple[float, str]] = field(default_factory=list)  # the best few that did not pass
+
+
+@remembered
+def _screened(source: CaseSource, child: str, parents: tuple[str, ...]) -> _Screened:
+    return _Screened()
+
+
+def dependences(copy: WorkingCopy) -> Iterator[Link]:
+    """The pairs that the net makes independent given the child's parents, and the cases do not."""
+    for child, found in _suspects(copy).items():
+        copy.tick()
+        shown = (
+            Link(parent, child)
+            for parent, _, test in found
+            if test.is_significant(copy.levels.missing) and test.matters(copy.expert.tolerance)
+        )
+        yield from islice(shown, _MOST_SYMPTOMS)
+
+
+def absences(copy: WorkingCopy) -> Iterator[Link]:
+    """The links that the cases do not show, although they would at the strength that the table claims."""
+    for child, node in copy.claims.items():
+        copy.tick()
+        for parent in unsupported(copy.source, child, node.parents):
+            stated = claim(copy.source, node, parent)
+            if stated.log_p <= copy.levels.superfluous and stated.implied.matters(copy.expert.tolerance):
+                yield Link(parent, child)
+
+
+class LinkTests:
+    """The same tests, for the graphs that the search comes to."""
+
+    def __init__(self, copy: WorkingCopy, symptoms: Iterable[Symptom]) -> None:
+        self._copy, self._fired = copy, {frozenset(symptom.nodes) for symptom in symptoms}
+
+    def doubts(self, parent: str, child: str) -> bool:
+        """At the level of a single test. A family that cannot be counted is open to doubt."""
+        source, node = self._copy.source, self._copy.expert[child]
+        return (
+            not source.can_count(self._copy.expert, child, node.parents) or claim(source, node, parent).log_p <= SUPPORT
+        )
+
+    def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
+        copy, family = self._copy, tuple(sorted(parents))
+        if {parent, child} not in self._fired or not copy.source.can_count(copy.expert, child, family):
+            return False
+        test = stratify(copy.source, child, family, parent).test
+        return test.is_significant(copy.levels.missing) and test.matters(copy.expert.tolerance)
+
+
+def _suspects(copy: WorkingCopy) -> dict[str, list[tuple[str, float, GTest]]]:
+    """For each node, the parents that passed the screen, best first, with the screen's ln p and their tests."""
+    screened = {
+        name: _screened(copy.source, name, node.parents)
+        for name, node in copy.network.nodes.items()
+        if name in copy.bit and copy.can_count(name)
+    }
+    _screen(copy, screened)
+    return {
+        child: [entry for entry in found.suspects if copy.candidates[child] & copy.bit.get(entry[0], 0)]
+        for child, found in screened.items()
+        if found.suspects
+    }
+
+
+def ranking(copy: WorkingCopy) -> list[Link]:
+    """The likeliest links that the net lacks, significant or not, best first."""
+    ranked = [(test.log_p, parent, child) for child, found in _suspects(copy).items() for parent, _, test in found]
+    for child, node in copy.network.nodes.items():
+        runners_up = _screened(copy.source, child, node.parents).runners_up
+        ranked += [(rough, parent, child) for rough, parent in runners_up if copy.candidates[child] & copy.bit[parent]]
+    return [Link(parent, child) for _, parent, child in sorted(ranked)]
+
+
+def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
+    """Count the pairs that have not been counted, and keep the tables of those that could be significant."""
+    cases, requests = copy.source.cases, []
+    new = {child: bits for child, found in screened.items() if (bits := copy.candidates[child] & ~found.tested)}
+    families = cases.families([(child, copy.network[child].parents) for child in new], copy.progress)
+    for (child, bits), family in zip(new.items(), families, strict=True):
+        if not family.counts.size:
+            continue
+        names = copy.named(bits)
+        step = max(1, _MOST_CELLS * len(names) // (family.counts.size * sum(map(cases.sizes.__getitem__, names))))
+        requests += [(child, copy.network[child].parents, names[i : i + step]) for i in range(0, len(names), step)]
+    sieve = math.log(10 / len(cases.nodes) ** 2)  # about five pairs pass by chance
+    for (child, parents, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
+        rough = screen(crossed.counts, crossed.offsets)
+        for i in np.flatnonzero(rough <= sieve).tolist():
+            table = crossed.counts[:, :, crossed.offsets[i] : crossed.offsets[i + 1]].astype(float)
+            table /= copy.source.design.effect((*parents, others[i], child))
+            insort(screened[child].suspects, (others[i], float(rough[i]), GTest(table)), key=itemgetter(1))
+        ranked = [(float(rough[i]), others[i]) for i in np.argsort(rough, kind="stable")[:_RUNNERS_UP].tolist()]
+        screened[child].runners_up += [entry for entry in ranked if sieve < entry[0] < 0]
+        screened[child].tested |= sum(map(copy.bit.__getitem__, others))
