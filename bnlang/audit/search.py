@@ -92,7 +92,8 @@ def _columns(copy: WorkingCopy, symptoms: Sequence[Symptom]) -> tuple[list[Findi
                 continue
         if not rivals:
             return findings, best
-        findings += _settled(copy, _marked(copy, rivals)[:1])
+        rivals = _marked(copy, rivals)
+        findings += _settled(copy, [each for each in rivals if each.acceptance is not None] or rivals[:1])
 
 
 def _inferred(copy: WorkingCopy) -> list[Dispute]:
@@ -120,9 +121,9 @@ def _by_inference(copy: WorkingCopy) -> list[Finding]:
 
 
 def _marked(copy: WorkingCopy, disputes: list[Dispute]) -> list[Dispute]:
-    """What the expert has accepted comes first, a node before its group, and then what explains most."""
+    """What the expert has accepted comes first, and then what explains most."""
     marked = (each for each in map(copy.marked, disputes) if each.pattern is None or each.acceptance is not None)
-    return sorted(marked, key=lambda each: (2 if each.acceptance is None else each.group is not None, -each.gain))
+    return sorted(marked, key=lambda each: (each.acceptance is None, -each.gain))
 
 
 def _settled(copy: WorkingCopy, disputes: Sequence[Dispute]) -> list[Finding]:

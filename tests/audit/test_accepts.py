@@ -39,7 +39,7 @@ def test_each_accepted_row_covers_itself_and_no_other(tmp_path, kind, rows):
 
 def test_an_accepted_member_does_not_break_up_its_accepted_group(tmp_path):
     columns = draw()
-    for seed, name in enumerate(["Heat", "Wear", "Noise"]):
+    for seed, name in enumerate(["Heat", "Wear", "Noise"], 1):  # seed 0 drew the cases
         scramble(columns, name, 0.3, seed)
     text = MILL + "group Core { Heat, Wear, Noise }\n" + accepts("disputed-group", "Core")
     checked = check(tmp_path, text + accepts("disputed-node", "Wear"), columns)

@@ -120,7 +120,7 @@ def test_two_causes_are_two_warnings_with_the_larger_first(tmp_path):
 
 def test_a_group_whose_columns_are_all_noisy(tmp_path):
     columns = draw()
-    for seed, name in enumerate(("Wear", "Noise", "Dust")):
+    for seed, name in enumerate(("Wear", "Noise", "Dust"), 1):  # seed 0 drew the cases
         scramble(columns, name, 0.4, seed)
     text = MILL + "group Bearing { Wear, Noise, Dust }\n"
     assert warned(check(tmp_path, text, columns)) == [("disputed-group", "Wear", "Noise", "Dust")]
