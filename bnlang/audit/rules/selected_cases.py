@@ -34,7 +34,7 @@ from bnlang.wording import listed, number
 
 NAME = "selected-cases"
 _LEAST_MISFIT = 10.0  # of the node's own table, in log-likelihood beyond chance: about where a dispute begins
-_UNEXPLAINED = 0.25  # of what selection gains: the misfit that may remain
+_UNEXPLAINED = 0.02  # of what selection gains: the misfit that may remain
 _LEAST_ODDS = 1.5  # between the chances that two states are chosen
 _MOST_TRIED = 6
 
@@ -85,9 +85,12 @@ def _explained(network: Network, source: CaseSource, name: str, misfits: dict[st
     A wrong table at the node leaves its parents as they were, and one upstream leaves the node's rows as they were.
     Only selection gains in both places.
     """
-    node, others = network[name], sorted(value for other, value in misfits.items() if other != name)
+    node = network[name]
     upstream = network.ancestors(node.parents)
-    if sum(misfits.get(other, 0) for other in upstream) < DECISIVE and sum(others[-1:]) < DECISIVE:
+    higher = sorted(misfits.get(other, 0.0) for other in upstream)
+    outside = sorted([0.0, *(value for other, value in misfits.items() if other != name and other not in upstream)])
+    chance = 3 * math.sqrt(sum(network[other].distribution.rows.size for other in misfits) / 4)
+    if higher[-1] < 1 or sum(outside[:-1]) > chance + _UNEXPLAINED * (misfits[name] + sum(higher)):
         return None  # which spares the inference
     try:
         stated = stated_shares(network, name)
@@ -104,10 +107,12 @@ def _explained(network: Network, source: CaseSource, name: str, misfits: dict[st
     predicted = float(sizes @ (tilts - above / sizes.sum()) ** 2) / 2  # of the gain among the parents
     own, common = gain - above, ratio[observed > 0.01]
     # One table that is wrong by itself must not hide the selection, but many are a rough net.
-    left = misfits[name] + sum(others[:-1]) - gain
-    is_explained = max(misfits[name] - own, left) < _UNEXPLAINED * gain
+    left = min(max(sum(higher) - above, 0) + sum(outside[:-1]), max(sum(higher[:-1]) - above, 0) + sum(outside))
+    own_chance = 3 * math.sqrt(counts.size / 4)
+    is_explained = left < chance + _UNEXPLAINED * gain and misfits[name] - own < own_chance + 4 * _UNEXPLAINED * gain
     is_as_predicted = abs(above - predicted) < 0.75 * predicted + 3 * math.sqrt(2 * predicted)
-    if min(own, above) > DECISIVE and is_as_predicted and is_explained and common.max() > _LEAST_ODDS * common.min():
+    is_sure = gain > 2 * _LEAST_MISFIT and min(own, above) > DECISIVE
+    if is_sure and is_as_predicted and is_explained and common.max() > _LEAST_ODDS * common.min():
         return _Selection(gain, name, stated, observed)
     return None
 
