@@ -1,8 +1,9 @@
 """What the expert's table claims for each of its links, and what the cases say to that."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ from bnlang.stats.independence import GTest, claim_test
 from bnlang.stats.rows import distinct, log_marginal, normalised, pooled, xlogy
 from bnlang.stats.thresholds import EXACT_ESS, SUPPORT
 
+_BEYOND_DOUBT = 140  # G for each degree of freedom: p < 1e-30, even if all of them move as one
+
 
 @dataclass(frozen=True)
 class Strata:
@@ -25,6 +28,7 @@ class Strata:
     stratum: Ints  # of each configuration
     value: Ints  # the parent's state in each configuration
     shape: tuple[int, int, int]
+    corrected: Callable[[], GTest] | None = None  # the same test under a complex design
 
     def spread(self, rows: Floats) -> Floats:
         """Rows by configuration, as a table with the axes (stratum, node, parent)."""
@@ -34,7 +38,16 @@ class Strata:
 
     @cached_property
     def test(self) -> GTest:
-        return GTest(self.spread(self.counts))
+        test = GTest(self.spread(self.counts))
+        # Each row's own effect is in the counts. What is left is that rows vary together, where they share clusters.
+        if self.corrected and test.df < test.statistic < _BEYOND_DOUBT * test.df:
+            return self.corrected().applied_to(test.table)
+        return test
+
+
+def correction(source: CaseSource, child: str, parents: Iterable[str], parent: str) -> Callable[[], GTest] | None:
+    given = tuple(sorted(set(parents) - {parent}))
+    return partial(source.independence, child, given, (parent,)) if source.design.cluster else None
 
 
 @remembered
@@ -43,7 +56,7 @@ def stratify(source: CaseSource, child: str, parents: tuple[str, ...], parent: s
     axis = parents.index(parent)
     strata, stratum = distinct(np.delete(configs, axis, axis=1))
     shape = len(strata), counts.shape[1], source.cases.sizes[parent]
-    return Strata(configs, counts, stratum, configs[:, axis], shape)
+    return Strata(configs, counts, stratum, configs[:, axis], shape, correction(source, child, parents, parent))
 
 
 class Claim:

@@ -12,7 +12,7 @@ import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
-from bnlang.audit.claims import Strata
+from bnlang.audit.claims import Strata, correction
 from bnlang.audit.finding import Finding
 from bnlang.audit.rules import disputed_table
 from bnlang.audit.working import Dispute, WorkingCopy
@@ -83,9 +83,8 @@ def _within_rows(
     kept = ~np.isin(row, skipped)
     configs, counts, row = configs[kept], counts[kept], row[kept]
     strata, stratum = distinct(np.c_[np.delete(configs, axis, axis=1), row])
-    return Strata(
-        configs, counts, stratum, configs[:, axis], (len(strata), len(node.states), source.cases.sizes[parent])
-    )
+    shape = len(strata), len(node.states), source.cases.sizes[parent]
+    return Strata(configs, counts, stratum, configs[:, axis], shape, correction(source, node.name, parents, parent))
 
 
 def _resolve(repair: Node, parents: tuple[str, ...], parent: str, strata: Strata, copy: WorkingCopy) -> Finding:

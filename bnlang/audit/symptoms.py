@@ -52,9 +52,19 @@ def dependences(copy: WorkingCopy) -> Iterator[Link]:
         shown = (
             Link(parent, child)
             for parent, _, test in found
-            if test.is_significant(copy.levels.missing) and test.matters(copy.expert.tolerance)
+            if test.is_significant(copy.levels.missing)
+            and test.matters(copy.expert.tolerance)
+            and withstands_design(copy, parent, child, copy.network[child].parents)
         )
         yield from islice(shown, _MOST_SYMPTOMS)
+
+
+def withstands_design(copy: WorkingCopy, parent: str, child: str, given: Iterable[str]) -> bool:
+    """Whether a link is still significant under the design effect of its own test. True in a plain sample."""
+    source, others = copy.source, tuple(sorted(set(given) - {parent}))
+    if not (source.survey and source.can_count(copy.expert, child, (*others, parent))):
+        return True
+    return source.independence(child, others, (parent,)).is_significant(copy.levels.missing)
 
 
 def absences(copy: WorkingCopy) -> Iterator[Link]:
@@ -79,6 +89,9 @@ class LinkTests:
         return (
             not source.can_count(self._copy.expert, child, node.parents) or claim(source, node, parent).log_p <= SUPPORT
         )
+
+    def withstands(self, parent: str, child: str, parents: frozenset[str]) -> bool:
+        return withstands_design(self._copy, parent, child, parents)
 
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         copy, family = self._copy, tuple(sorted(parents))
@@ -114,7 +127,8 @@ def ranking(copy: WorkingCopy) -> list[Link]:
 
 def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
     """Count the pairs that have not been counted, and keep the tables of those that could be significant."""
-    cases, requests = copy.source.cases, []
+    cases, requests = copy.source.on_one_scale().cases, []
+    divisor = copy.source.least_divisor
     new = {child: bits for child, found in screened.items() if (bits := copy.candidates[child] & ~found.tested)}
     families = cases.families([(child, copy.network[child].parents) for child in new], copy.progress)
     for (child, bits), family in zip(new.items(), families, strict=True):
@@ -124,11 +138,10 @@ def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
         step = max(1, _MOST_CELLS * len(names) // (family.counts.size * sum(map(cases.sizes.__getitem__, names))))
         requests += [(child, copy.network[child].parents, names[i : i + step]) for i in range(0, len(names), step)]
     sieve = math.log(10 / len(cases.nodes) ** 2)  # about five pairs pass by chance
-    for (child, parents, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
-        rough = screen(crossed.counts, crossed.offsets)
+    for (child, _, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
+        rough = screen(crossed.counts if divisor == 1 else crossed.counts / divisor, crossed.offsets)
         for i in np.flatnonzero(rough <= sieve).tolist():
-            table = crossed.counts[:, :, crossed.offsets[i] : crossed.offsets[i + 1]].astype(float)
-            table /= copy.source.design.effect((*parents, others[i], child))
+            table = crossed.counts[:, :, crossed.offsets[i] : crossed.offsets[i + 1]] / divisor
             insort(screened[child].suspects, (others[i], float(rough[i]), GTest(table)), key=itemgetter(1))
         ranked = [(float(rough[i]), others[i]) for i in np.argsort(rough, kind="stable")[:_RUNNERS_UP].tolist()]
         screened[child].runners_up += [entry for entry in ranked if sieve < entry[0] < 0]

@@ -52,6 +52,11 @@ class CaseSource:
         """The number of independent cases that would give a typical node's shares as precisely."""
         return max(round(self.size / (self.survey.typical if self.survey else self.design.divisor)), 1)
 
+    @property
+    def least_divisor(self) -> float:
+        """Of the counts of `on_one_scale().cases`, for a screen that lets through all that a test could find."""
+        return self.design.divisor * (self.survey.unit if self.survey else 1)
+
     def on_one_scale(self) -> "CaseSource":
         """The weighted cases with one design effect for all families, so that their likelihoods can be compared.
 

@@ -58,9 +58,6 @@ class Design:
     def is_plain(self) -> bool:
         return not self.is_complex and self.divisor == 1
 
-    def effect(self, nodes: Sequence[str]) -> float:
-        return self.divisor
-
     def counts(self, batch: Batch) -> Ints:
         return batch.weights if self.is_tally and batch.weights is not None else np.ones(len(batch), np.int64)
 

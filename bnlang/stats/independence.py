@@ -1,6 +1,6 @@
 """Tests of B ⊥ A | C. A table has the axes (strata of C, states of B, states of A)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -80,6 +80,10 @@ class GTest:
         low, high = (np.rint(each[sparse]).clip(min=1) for each in (np.minimum(r, c), np.maximum(r, c)))
         margins = np.stack([low, high, np.maximum(np.rint(n[sparse]), 2 * high)], axis=1).astype(np.int64)
         return _pieces(margins, int(free.sum()) - len(margins)).log_tail(self.statistic)
+
+    def applied_to(self, table: Floats) -> "GTest":
+        """The test of another table of the same cases, with the same correction for their design."""
+        return replace(self, table=table)
 
     def is_significant(self, log_level: float) -> bool:
         """Whether ln p ≤ log_level, without the saddlepoint where the answer is plain."""

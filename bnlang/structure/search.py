@@ -62,6 +62,9 @@ class Tests(Protocol):
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         """Whether one of these parents, which the expert lacks, is significant given the others."""
 
+    def withstands(self, parent: str, child: str, parents: frozenset[str]) -> bool:
+        """Whether it is no artefact of the design, whose effect the score takes to be the same in all families."""
+
 
 class Search:
     """`least` is the margin that an edit needs. The pairs in `fixed` stay as they are where a climb starts."""
@@ -88,8 +91,12 @@ class Search:
                 penalty += self.naming + UPSTREAM * self._is_upstream(new, child)
         value = self.scores.score(child, parents) - penalty
         for new in sorted(parents - own) if value > OUT_OF_REACH else ():
+            without = self.value(child, parents - {new})
+            is_named = value > without and child not in self.expert[new]
+            if is_named and self.tests and not self.tests.withstands(new, child, parents):
+                return without - self.naming
             # A significant link is worth naming, however little the priors think of its table.
-            floor = self.value(child, parents - {new}) + self.least + _TIE * 10
+            floor = without + self.least + _TIE * 10
             value = floor if value < floor and self.tests and self.tests.shows(new, child, parents) else value
         return value
 
