@@ -7,7 +7,8 @@ from bnlang.errors import BnlangError
 
 if TYPE_CHECKING:
     from bnlang.api.checking import check
-    from bnlang.api.net import Net, from_pgmpy, from_pyagrum, load
+    from bnlang.api.net import Net, dumps, from_pgmpy, from_pyagrum, load, loads
+    from bnlang.api.starting import init
     from bnlang.inference import ImpossibleEvidenceError, TooWideError
 
     __version__: str
@@ -18,15 +19,19 @@ __all__ = [
     "Net",
     "TooWideError",
     "check",
+    "dumps",
     "from_pgmpy",
     "from_pyagrum",
+    "init",
     "load",
+    "loads",
 ]
 
 # Imported on first use, since every command and the server start by importing this package.
 _HOMES = {
     "check": "api.checking",
-    **dict.fromkeys(["Net", "from_pgmpy", "from_pyagrum", "load"], "api.net"),
+    "init": "api.starting",
+    **dict.fromkeys(["Net", "dumps", "from_pgmpy", "from_pyagrum", "load", "loads"], "api.net"),
     **dict.fromkeys(["ImpossibleEvidenceError", "TooWideError"], "inference"),
 }
 

@@ -9,8 +9,11 @@ from bnlang.analysis import Analysis, Workspace
 from bnlang.analysis.messages import Message, messages
 from bnlang.analysis.rendering import full
 from bnlang.api.net import Net
+from bnlang.compiler.compilation import failure
 from bnlang.diagnostics import FAILING
 from bnlang.errors import BnlangError
+from bnlang.files import write_bytes
+from bnlang.progress import Progress, silent
 
 
 class Diagnostic(SimpleNamespace):
@@ -53,8 +56,35 @@ class Checked:
 
         return check_html(self.analysis)
 
+    def report(self, path: str | os.PathLike[str], *, progress: Progress = silent) -> None:
+        """Write the HTML page of `bnlang report`."""
+        from bnlang.report.page import report
 
-def check(path: "str | os.PathLike[str] | Net", data: object = None, *, by: str | None = None) -> Checked:
+        check_report_name(Path(path))
+        write_bytes(Path(path), report(self.analysis, progress).encode(errors="replace"))
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Write an .svg, .png or .pdf picture of the net, with the disputes marked."""
+        from bnlang.api.pictures import draw
+
+        analysis = self.analysis
+        if errors := analysis.compilation.errors:  # the net would lack nodes
+            raise failure(analysis.path, analysis.compilation.text, errors)
+        for found in analysis.diagnostics:
+            if found.rule in ("unreadable-source", "audit-refused"):  # a picture without marks would look clean
+                message = f"{found.message}\n--no-sources draws the net without its sources"
+                raise BnlangError(message, path=analysis.path)
+        draw(analysis.network, Path(path), analysis.diagnostics)
+
+
+def check_report_name(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise BnlangError("the name of a report ends in .html", path=path)
+
+
+def check(
+    path: "str | os.PathLike[str] | Net", data: object = None, *, by: str | None = None, progress: Progress = silent
+) -> Checked:
     """Find the mistakes in a `Net` or a saved net of any format, and what its sources dispute.
 
     `data` is a path or a frame. It replaces the cases of the net's only data source and keeps its bindings, or
@@ -62,9 +92,12 @@ def check(path: "str | os.PathLike[str] | Net", data: object = None, *, by: str 
     """
     if isinstance(path, Net):
         net, data = path, path.data if data is None else data
-        analysis = Workspace().check_network(net.network, net.path or Path("net"), data=data, by=by)
+        if net.text is None:
+            analysis = Workspace().check_network(net.network, net.file, data=data, by=by, progress=progress)
+        else:
+            analysis = Workspace().analyse(net.file, net.text, data=data, by=by, progress=progress)
     elif isinstance(path, str | os.PathLike):
-        analysis = Workspace().check(Path(path), data=data, by=by)
+        analysis = Workspace().check(Path(path), data=data, by=by, progress=progress)
     else:
         raise BnlangError(f"expected a Net or the path of a net, not a {type(path).__name__}")
     return Checked(analysis.summary, [Diagnostic(message) for message in messages(analysis)], analysis)

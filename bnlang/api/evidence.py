@@ -21,6 +21,10 @@ def find_node(network: Network, name: str) -> Node:
     return network.nodes[name]
 
 
+def several(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
 def find_nodes(network: Network, names: str | Sequence[str]) -> list[str]:
     """One name or several, each once."""
     listed: Any = names if isinstance(names, list | tuple) else [names]

@@ -4,7 +4,7 @@ import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from numbers import Real
@@ -13,17 +13,23 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from bnlang import formats
-from bnlang.api.evidence import find_node, likelihoods, read_evidence, read_states
+from bnlang.api.evidence import find_node, likelihoods, read_evidence, read_states, several
 from bnlang.errors import BnlangError
+from bnlang.files import protect, read_text, shortened, write_bytes
 from bnlang.inference import Engine
-from bnlang.model import Floats, Network, Node
+from bnlang.model import Floats, Link, Network, Node
 from bnlang.progress import Progress, silent
+from bnlang.wording import plain
 
 if TYPE_CHECKING:
+    from bnlang.api.links import LinkTests
     from bnlang.api.prediction import Predicted
+    from bnlang.api.tables import LabelledTable
     from bnlang.scoring.answers import Answer
+    from bnlang.scoring.difference import Difference
     from bnlang.scoring.information import Observation
     from bnlang.scoring.validation import Validation
+    from bnlang.sources.cases import CaseSource
     from bnlang.sources.source import Source
 
 Evidence = Mapping[str, Any] | None
@@ -37,10 +43,13 @@ class Explanation(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Net:
-    network: Network
+    """`Net()` is empty, and `with_node` builds on it. No call changes a net."""
+
+    network: Network = field(default_factory=lambda: Network({}))
     path: Path | None = None  # where it was read from, which the paths of its sources are relative to
     sources: "tuple[Source, ...]" = ()  # those that `with_sources` opened
     data: object = None  # what `with_sources` was given in place of the net's own cases
+    text: str | None = None  # the .bn text that it was compiled from
 
     def __repr__(self) -> str:
         name = f" {self.network.name!r}" if self.network.name else ""
@@ -53,7 +62,7 @@ class Net:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Leaves the engine's caches behind, so that a net can be sent to another process."""
-        return Net, (self.network, self.path, self.sources, self.data)
+        return Net, (self.network, self.path, self.sources, self.data, self.text)
 
     @property
     def nodes(self) -> Mapping[str, Node]:
@@ -61,8 +70,146 @@ class Net:
         return MappingProxyType(self.network.nodes)
 
     @property
-    def _file(self) -> Path:
+    def links(self) -> tuple[Link, ...]:
+        """Pairs of `.parent` and `.child`."""
+        return self.network.links
+
+    @property
+    def file(self) -> Path:
+        """Its path, or one in the working folder for a net that has none."""
         return self.path or Path("net")
+
+    def _opened(self, data: object, progress: Progress) -> "tuple[Network, Sequence[Source]]":
+        from bnlang.analysis import open_sources
+
+        if self.sources and data is None:
+            return self.network, self.sources
+        return open_sources(self.network, self.file, self.data if data is None else data, progress)
+
+    def _counted(self, data: object, progress: Progress) -> "tuple[Network, list[CaseSource]]":
+        network, sources = self._opened(data, progress)
+        return network, [cases for source in sources if (cases := source.as_cases())]
+
+    def table(self, node: str) -> "LabelledTable":
+        """The node's full table, with `.values`, `.dims`, `.coords` and `.ess`; `.to_pandas()` gives a frame."""
+        from bnlang.api.tables import labelled
+
+        return labelled(self.network, find_node(self.network, node))
+
+    def with_node(
+        self,
+        name: str,
+        states: Sequence[str] | None = None,
+        parents: str | Sequence[str] | None = None,
+        table: object = None,
+        *,
+        ess: object = None,
+        cuts: Sequence[float] | None = None,
+        doc: str | None = None,
+    ) -> "Net":
+        """A net with this node added, or changed in what is given.
+
+        `table` is an array with the parents' axes and then the node's, a dict from the parents' states to rows, or
+        what `Net.table` gives, or its frame. `ess` is one number, or one for each row.
+        """
+        from bnlang.api.building import with_node
+
+        return Net(with_node(self.network, name, states, parents, table, ess, cuts, doc), self.path, data=self.data)
+
+    def without_node(self, name: str) -> "Net":
+        """A net without this node, which no other node and no declaration may need."""
+        from bnlang.api.building import without_node
+
+        return Net(without_node(self.network, find_node(self.network, name).name), self.path, data=self.data)
+
+    def revise(
+        self, data: object = None, *, blend: bool = False, fade: float = 1.0, new: str | Sequence[str] = ()
+    ) -> "Net":
+        """The net that `revise --take` writes, or `revise --blend`. A net from text keeps its comments and layout."""
+        from bnlang.analysis.blending import blend_all
+        from bnlang.analysis.revision import Revision
+
+        if not 0 < fade <= 1 or ((fade < 1 or new) and not blend):
+            raise BnlangError("`fade` and `new` go with `blend`, and `fade` must be above 0 and at most 1")
+        revision = Revision(self.file, dumps(self), self.data if data is None else data)
+        if blend:
+            revision.edit(blend_all(revision.analysis, fade, several(new), lambda line: None))
+        else:
+            revision.take()
+        return Net(revision.analysis.compilation.network, self.path, data=self.data, text=revision.text)
+
+    def diff(self, new: "Net | str | os.PathLike[str]") -> "Difference":
+        """From this net to the new one: the `.changes`, and the `.movements` of the declared queries' answers."""
+        from bnlang.scoring.difference import difference
+
+        return difference(self.network, _as_net(new).network)
+
+    def score(
+        self,
+        data: object = None,
+        *,
+        against: "Net | str | os.PathLike[str] | None" = None,
+        top: int = 10,
+        limit: int = 1000,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> list[dict[str, Any]]:
+        """How far the net is from each source, or from a second net: the `scores` of the command's JSON."""
+        from bnlang.api.scores import score
+        from bnlang.sources.opinion.source import OpinionSource
+
+        if against is None:
+            network, sources = self._opened(data, progress)
+        elif data is None:
+            other = _as_net(against)
+            network, sources = self.network, [OpinionSource(other.file.name, other.network)]
+        else:
+            raise BnlangError("give --data or --against, not both")
+        if not sources:
+            raise BnlangError(
+                "there is nothing to score against: give --data or --against, or declare data or an opinion"
+            )
+        return [score(network, source, top, limit, seed, progress) for source in sources]
+
+    def link_tests(
+        self, data: object = None, *, candidates: int = 10, nodes: str | Sequence[str] = (), progress: Progress = silent
+    ) -> "LinkTests":
+        """`bnlang links`, with the `.links` and `.nodes` of its JSON."""
+        from bnlang.api.links import link_tests
+
+        return link_tests(*self._counted(data, progress), candidates, several(nodes), progress)
+
+    def sensitivity(self, query: str | Sequence[str] = (), *, top: int = 10) -> dict[str, list[dict[str, Any]]]:
+        """The numbers that these queries, or the net's own, depend on most, as in the command's JSON."""
+        from bnlang.api.queries import sensitivity
+
+        return sensitivity(self.network, several(query), top)
+
+    def advise(
+        self,
+        query: str | Sequence[str] = (),
+        data: object = None,
+        *,
+        cases: int = 1000,
+        source: str | None = None,
+        progress: Progress = silent,
+    ) -> dict[str, Any]:
+        """Which cases to `collect`, and which rows to `ask` the expert about, as in the command's JSON."""
+        from bnlang.api.advice import advice
+
+        return advice(*self._counted(data, progress), several(query), cases, source)
+
+    def bind(self, data: str | os.PathLike[str], *, sheet: str | None = None, encoding: str | None = None) -> str:
+        """The `data` block that `bnlang bind` proposes for a file."""
+        from bnlang.api.starting import bind
+
+        return bind(self, data, sheet, encoding, silent)[0].text
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Write an .svg, .png or .pdf picture of the net alone. The result of `check` draws its disputes too."""
+        from bnlang.api.pictures import draw
+
+        draw(self.network, Path(path))
 
     @cached_property
     def _engine(self) -> Engine:
@@ -106,7 +253,7 @@ class Net:
         """
         from bnlang.api.prediction import Prediction
 
-        prediction = Prediction(self.network, self._file.parent, cases, target)
+        prediction = Prediction(self.network, self.file.parent, cases, target)
         frame, tally = prediction.frame(), prediction.tally
         if tally.unknown or tally.impossible or tally.notes:
             warnings.warn("\n".join([str(tally), *tally.notes]), stacklevel=2)
@@ -123,10 +270,9 @@ class Net:
     ) -> "Predicted":
         """Like `predict`, streamed to a .csv, .csv.gz or .parquet file. Returns the counts of the cases."""
         from bnlang.api.prediction import Prediction
-        from bnlang.files import protect
 
         protect(Path(path), force)
-        prediction = Prediction(self.network, self._file.parent, cases, target, progress)
+        prediction = Prediction(self.network, self.file.parent, cases, target, progress)
         prediction.write(Path(path))
         return prediction.tally
 
@@ -142,12 +288,9 @@ class Net:
 
         `data` is as in `bnlang.check`. The evidence is the nodes `given`, or else every other column.
         """
-        from bnlang.analysis import open_sources
         from bnlang.api.validation import validate_all
 
-        is_open = self.sources and data is None
-        sources = self.sources if is_open else open_sources(self.network, self._file, data, progress)[1]
-        return validate_all(self.network, sources, target, given, progress)
+        return validate_all(*self._opened(data, progress), target, given, progress)
 
     def observe_next(
         self, target: str, evidence: Evidence = None, *, costs: Mapping[str, float] | None = None
@@ -199,7 +342,7 @@ class Net:
         """The net with its sources read, so that answers have `.by_source`. `data` is as in `bnlang.check`."""
         from bnlang.analysis import open_sources
 
-        _, sources = open_sources(self.network, self._file, data)
+        _, sources = open_sources(self.network, self.file, data)
         given = Path(data).absolute() if isinstance(data, str | os.PathLike) else data
         return replace(self, sources=tuple(sources), data=given)
 
@@ -228,7 +371,11 @@ class Net:
                 for source in network.sources
             ]
             network = replace(network, sources=tuple(moved))
-        return formats.write(network, Path(path), force)
+        if self.text is None or network.sources != self.network.sources or Path(path).suffix.lower() != ".bn":
+            return formats.write(network, Path(path), force)
+        protect(Path(path), force)
+        write_bytes(Path(path), self.text.encode())
+        return []
 
     def to_pgmpy(self) -> Any:
         from bnlang.formats import peers
@@ -243,7 +390,42 @@ class Net:
 
 def load(path: str | os.PathLike[str]) -> Net:
     """Read a .bn file, a compiled .npz, or any format that `bnlang convert` reads. Its data are not read."""
-    return Net(formats.read(Path(path)), Path(path).absolute())
+    if formats.extension(Path(path)) != ".bn":
+        return Net(formats.read(Path(path)), Path(path).absolute())
+    return loads(read_text(Path(path)), path)
+
+
+def loads(text: str, path: str | os.PathLike[str] | None = None) -> Net:
+    """Compile .bn text. Its sources are found as if it stood at `path`, or else in the working folder."""
+    from bnlang.compiler import Compiler
+    from bnlang.compiler.compilation import failure
+
+    if not isinstance(text, str):
+        raise BnlangError(f"expected the text of a net, not a {type(text).__name__}")
+    file, text = Path(path or "net"), text.removeprefix("\ufeff")
+    compilation = Compiler().compile(text)
+    if errors := compilation.errors:
+        raise failure(file, text, errors)
+    if not compilation.network.nodes:
+        raise BnlangError("declares no node", path=file)
+    for found in compilation.diagnostics:
+        if found.rule == "reversed-cuts":
+            warnings.warn(plain(str(failure(shortened(file), text, [found]))), stacklevel=1)
+    return Net(compilation.network, file.absolute(), text=text)
+
+
+def dumps(net: Net, *, tidy: bool = False) -> str:
+    """The net as .bn text: that which it was read from, if any. `tidy` lays it out as `bnlang fmt` does."""
+    from bnlang.edits.writer import write_network
+    from bnlang.syntax import format_text
+
+    if net.text is None:
+        return write_network(net.network)
+    return format_text(net.text) if tidy else net.text
+
+
+def _as_net(net: Net | str | os.PathLike[str]) -> Net:
+    return net if isinstance(net, Net) else load(net)
 
 
 def from_pgmpy(model: Any) -> Net:

@@ -1,7 +1,6 @@
 """The arguments that commands have in common."""
 
 import sys
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,8 +11,7 @@ from bnlang.errors import BnlangError
 from bnlang.wording import figures, plain
 
 if TYPE_CHECKING:
-    from bnlang.model import Network, Query
-    from bnlang.scoring.answers import Answer
+    from bnlang.model import Network
 
 
 class Format(StrEnum):
@@ -36,18 +34,10 @@ Force = Annotated[bool, Option("--force", help="Overwrite the file if it exists.
 Output = Annotated[Format, Option("--format", help="How to print the result.")]
 
 
-def read_queries(network: "Network", texts: list[str] | None) -> list["Query"]:
-    if texts:
-        from bnlang.compiler import compile_query
-
-        return [compile_query(network, text) for text in texts]
-    if not network.query_sets:
-        raise BnlangError("the net declares no queries: give one, such as 'P(X = x | Y = y)'")
-    return [query for block in network.query_sets for query in block.queries]
-
-
 def read_states(network: "Network", texts: list[str] | None) -> dict[str, int]:
     """Those of an option such as `--given 'XRay = abnormal, Age = 72'`."""
+    from bnlang.api.queries import read_queries
+
     if not texts:
         return {}
     query = read_queries(network, [f"P({', '.join(texts)})"])[0]
@@ -57,24 +47,18 @@ def read_states(network: "Network", texts: list[str] | None) -> dict[str, int]:
     return states
 
 
-def answer_each(
-    network: "Network", queries: list["Query"], answer: Callable[["Query"], list["Answer"]], is_declared: bool
-) -> tuple[list["Answer"], list[dict[str, str]]]:
-    """The answers, and why some declared queries have none. Only if none has any is that an error."""
-    from bnlang.inference import ImpossibleEvidenceError, TooWideError
-    from bnlang.model.names import spell_query
+def ask_if_possible(doubt: str, question: str) -> str | None:
+    from bnlang.cli.terminal import read_answer, say
 
-    answers: list[Answer] = []
-    unanswered: list[dict[str, str]] = []
-    for query in queries:
-        try:
-            answers += answer(query)
-        except (ImpossibleEvidenceError, TooWideError) as error:
-            if not is_declared or len(unanswered) + 1 == len(queries):
-                raise
-            unanswered.append({"query": spell_query(network, query), "reason": error.message})
-            print(plain(f"note: {unanswered[-1]['query']} has no answer: {error.message}"), file=sys.stderr)
-    return answers, unanswered
+    if not sys.stdin.isatty():
+        return None
+    say(doubt)
+    return read_answer(question)
+
+
+def note_unanswered(unanswered: list[dict[str, str]]) -> None:
+    for each in unanswered:
+        print(plain(f"note: {each['query']} has no answer: {each['reason']}"), file=sys.stderr)
 
 
 def span(interval: tuple[float, float]) -> str:

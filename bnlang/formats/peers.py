@@ -43,6 +43,10 @@ def to_pgmpy(network: Network) -> Any:
 
 def from_pgmpy(model: Any) -> Network:
     """Names that are not strings become their text."""
+    if isinstance(model, _library("pgmpy.models").DynamicBayesianNetwork):
+        raise BnlangError("a DynamicBayesianNetwork cannot be read: unroll it into a DiscreteBayesianNetwork first")
+    if not hasattr(model, "get_cpds"):
+        raise BnlangError(f"only a DiscreteBayesianNetwork can be read, and this is {type(model).__name__}")
     builder = Builder()
     builder.name = str(model.name or "")
     cpds = {cpd.variable: cpd for cpd in model.get_cpds()}

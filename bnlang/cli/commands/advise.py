@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Format, Net, Output, Queries, read_queries, read_states
+from bnlang.cli.asking import Data, Format, Net, Output, Queries, read_states
 from bnlang.cli.terminal import interruptible, print_json, print_table, progress_bar
 from bnlang.errors import BnlangError
 from bnlang.wording import figure, percent, plain
@@ -45,32 +45,14 @@ def command(
     if given or cost:
         raise BnlangError("--given and --cost go with --target")
     with interruptible(), progress_bar() as progress:
-        from bnlang.analysis import load
-        from bnlang.model import QuerySet
-        from bnlang.model.names import spell, spell_row
-        from bnlang.scoring.advice import advise
-        from bnlang.scoring.expansion import expand_block, weights_of
+        from bnlang.api.net import load
+        from bnlang.model.names import spell
 
-        network, sources = load(net, data, progress)
-        counted = [each for each in sources if each.as_cases()]
-        chosen = [each for each in counted if source in (None, each.name)]
-        if len(chosen) > 1 or (source and not chosen):
-            raise BnlangError(f"--source takes one of the net's data: {', '.join(each.name for each in counted)}")
-        asked = tuple(read_queries(network, queries))
-        weights = weights_of(expand_block(network, QuerySet("", asked, (1.0,) * len(asked)))) if queries else None
-        advice = advise(network, chosen[0] if chosen else None, cases, weights)
-    if not (advice.collect or advice.ask):
-        raise BnlangError("these answers have no error bars to narrow: give the net an `ess`, or data")
-    collect: list[dict[str, Any]] = [
-        vars(kind) | {"given": {node: network[node].states[state or 0] for node, state in kind.given}}
-        for kind in advice.collect
-    ]
-    ask: list[dict[str, Any]] = [
-        vars(each) | {"row": spell_row(network, network[each.node], each.row)} for each in advice.ask
-    ]
+        advice = load(net).advise(queries or (), data, cases=cases, source=source, progress=progress)
     if format == Format.json:
-        print_json(vars(advice) | {"collect": collect, "ask": ask})
+        print_json(advice)
         return
+    collect, ask = advice["collect"], advice["ask"]
     rows = [
         [
             f"{kind['cases']:,}",
@@ -83,19 +65,20 @@ def command(
     if rows:
         print_table(["collect", "cases with", "share of all cases"], rows, "><>")
         print(
-            f"\nThe 95% intervals would narrow from {advice.width:.3g} to {advice.width_after:.3g}; "
-            f"{cases:,} random cases would give {advice.width_after_random:.3g}."
+            f"\nThe 95% intervals would narrow from {advice['width']:.3g} to {advice['width_after']:.3g}; "
+            f"{cases:,} random cases would give {advice['width_after_random']:.3g}."
         )
-    if any(kind.given for kind in advice.collect):
+    if any(kind["given"] for kind in collect):
         print("Record the cases that you screen out too, with just those columns filled, or the rest will be biased.")
-    if advice.unrecorded:
-        print(plain(f"This counts on recording {', '.join(map(spell, advice.unrecorded))} as well."))
+    if advice["unrecorded"]:
+        print(plain(f"This counts on recording {', '.join(map(spell, advice['unrecorded']))} as well."))
     if ask:
         rows = [[each["row"], f"{each['ess']:,g}", f"{each['more']:,}", f"{each['share']:.0%}"] for each in ask]
         print()
         print_table(["ask the expert about", "ess", "more", "share of variance"], rows, "<>>>")
         print(
-            f"\nThe net's own intervals would narrow from {advice.expert_width:.3g} to {advice.expert_width_after:.3g}."
+            f"\nThe net's own intervals would narrow from {advice['expert_width']:.3g} "
+            f"to {advice['expert_width_after']:.3g}."
         )
 
 

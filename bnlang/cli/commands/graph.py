@@ -22,23 +22,14 @@ def command(
         bnlang graph alarm.xdsl --data cases.csv -o alarm.png
     """
     with interruptible(), progress_bar() as progress:
-        from bnlang import formats
-        from bnlang.analysis import Workspace
-        from bnlang.files import write_bytes
-        from bnlang.report.figures import FORMATS
-        from bnlang.report.graph import Marks, Picture
+        from bnlang.api.checking import check
+        from bnlang.api.net import load
+        from bnlang.api.pictures import picture_format
 
-        if (format := output.suffix.lower().removeprefix(".")) not in FORMATS:
-            raise BnlangError("the name of a picture ends in .svg, .png or .pdf", path=output)
+        picture_format(output)
         if alone and data:
             raise BnlangError("--no-sources and --data exclude each other")
-        network, marks, summary = formats.read(net), Marks(), ""  # refuses a net with mistakes, which would lack nodes
-        if not alone:
-            analysis = Workspace().check(net, data=data, progress=progress)
-            for found in analysis.diagnostics:
-                if found.rule in ("unreadable-source", "audit-refused"):  # a picture without marks would look clean
-                    raise BnlangError(f"{found.message}\n--no-sources draws the net without its sources", path=net)
-            marks, summary = Marks.of(analysis.diagnostics), analysis.summary
-        picture = Picture(network, marks).draw(format)
-    write_bytes(output, picture)
-    print(plain(f"wrote {output}: {summary or plural(len(network.nodes), 'node')}"))
+        loaded = load(net)  # refuses a net with mistakes, which would lack nodes
+        checked = None if alone else check(net, data, progress=progress)
+        (checked or loaded).draw(output)
+    print(plain(f"wrote {output}: {checked.summary if checked else plural(len(loaded.nodes), 'node')}"))

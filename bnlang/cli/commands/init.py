@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from bnlang.cli.terminal import interruptible, progress_bar
-from bnlang.errors import BnlangError
 from bnlang.wording import plain, plural
 
 
@@ -37,22 +36,14 @@ def command(
         bnlang init shifts.xlsx
         bnlang init visits.csv --weight n --learn
     """
-    from bnlang import formats
+    from bnlang.api.starting import start
     from bnlang.files import protect
-    from bnlang.model import DataSource
-    from bnlang.scaffold.draft import draft
-    from bnlang.scaffold.naming import source_name, source_path
+    from bnlang.scaffold.naming import source_name
 
     output = output or Path(f"{source_name(data)}.bn")
     protect(output, force)
-    if not data.exists():
-        raise BnlangError("no such file", path=data)
-    folder = output.parent.resolve()
-    if not folder.is_dir():
-        raise BnlangError("no such folder", path=output.parent)
-    source = DataSource(source_name(data), source_path(data, folder), encoding, sheet, tuple(missing or ()), weight)
     with interruptible(), progress_bar() as progress:
-        network, notes = draft(source, output.parent, bins=bins, learn=learn, progress=progress)
-    for note in [*notes, *formats.write(network, output, force)]:
+        net, notes = start(data, output, learn, bins, weight, missing or (), sheet, encoding, progress)
+    for note in [*notes, *net.save(output, force=force)]:
         print(f"note: {plain(note)}", file=sys.stderr)
-    print(f"wrote {plain(str(output))}: {plural(len(network.nodes), 'node')}, {plural(len(network.links), 'link')}")
+    print(f"wrote {plain(str(output))}: {plural(len(net.nodes), 'node')}, {plural(len(net.links), 'link')}")

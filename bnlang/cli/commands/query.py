@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Format, Net, Output, Queries, answer_each, read_queries, read_states, span
+from bnlang.cli.asking import Data, Format, Net, Output, Queries, note_unanswered, read_states, span
 from bnlang.cli.terminal import interruptible, plain_lines, print_json, print_table, progress_bar, say
 from bnlang.errors import BnlangError
 from bnlang.wording import number, plain
@@ -60,6 +60,7 @@ def command(
     """
     with interruptible():
         from bnlang import formats
+        from bnlang.api.queries import answer_each, read_queries
         from bnlang.scoring.answers import answer
 
         network = formats.read(net)
@@ -81,6 +82,7 @@ def command(
         answers, unanswered = answer_each(
             network, asked, lambda query: answer(network, query, sources, likelihoods), not queries
         )
+        note_unanswered(unanswered)
         described = [_describe(network, each, level, bound) for each in answers]
         if blend or weight:
             is_new = _ask_if_new(answers, sources, new or [])
@@ -131,6 +133,8 @@ def _numbers(option: str, text: str) -> tuple[str, list[float]]:
 def _read_soft(network: "Network", text: str) -> tuple[str, "Floats"]:
     import numpy as np
 
+    from bnlang.api.queries import read_queries
+
     name, numbers = _numbers("--soft", text)
     if name not in network.nodes:
         name = read_queries(network, [f"P({name})"])[0].targets[0].node
@@ -169,9 +173,10 @@ def _explain(network: "Network", given: list[str], soft: dict[str, "Floats"], fo
 
 
 def _ask_if_new(answers: list["Answer"], sources: list["Source"], options: list[str]) -> dict[str, bool]:
-    from bnlang.cli.blending import NewCases
+    from bnlang.analysis.blending import NewCases
+    from bnlang.cli.asking import ask_if_possible
 
-    asked = NewCases(options, sources, by_lines=False)
+    asked = NewCases(options, sources, ask_if_possible, by_lines=False)
     found = dict.fromkeys((name, said.overlap) for each in answers for name, said in each.by_source.items())
     is_new = {name: bool(asked.lines(name)) for name, overlap in found if overlap == "unknown"}
     for name in dict.fromkeys(name for name, overlap in found if overlap == "seen"):

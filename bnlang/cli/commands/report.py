@@ -5,7 +5,6 @@ from typer import Option
 
 from bnlang.cli.asking import Data, Net
 from bnlang.cli.terminal import interruptible, progress_bar
-from bnlang.errors import BnlangError
 from bnlang.wording import plain
 
 
@@ -22,14 +21,10 @@ def command(
         bnlang report plant.bn -o report.html
         bnlang report alarm.xdsl --data cases.csv -o alarm.html
     """
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise BnlangError("the name of a report ends in .html", path=output)
     with interruptible(), progress_bar() as progress:
-        from bnlang.analysis import Workspace
-        from bnlang.files import write_bytes
-        from bnlang.report.page import report
+        from bnlang.api.checking import check, check_report_name
 
-        analysis = Workspace().check(net, data=data, progress=progress)
-        page = report(analysis, progress)
-    write_bytes(output, page.encode(errors="replace"))
-    print(plain(f"wrote {output}: {analysis.summary}"))
+        check_report_name(output)
+        checked = check(net, data, progress=progress)
+        checked.report(output, progress=progress)
+    print(plain(f"wrote {output}: {checked.summary}"))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bnlang.cli.asking import Data
+from bnlang.cli.asking import Data, ask_if_possible
 from bnlang.errors import BnlangError
 from bnlang.wording import plain
 
@@ -33,8 +33,8 @@ def command(
         bnlang revise plant.bn --take --write
         bnlang revise plant.bn --blend --fade 0.9 --data march.csv --new all
     """
+    from bnlang.analysis.blending import blend_all
     from bnlang.analysis.revision import Revision
-    from bnlang.cli.blending import blend_all
     from bnlang.cli.revision import QuitError, ask
     from bnlang.cli.rewriting import print_diff, read_bn, save
     from bnlang.cli.terminal import progress_bar, say
@@ -53,7 +53,7 @@ def command(
     is_interrupted = False
     try:
         if blend:
-            revision.edit(blend_all(revision.analysis, fade, new or ()))
+            revision.edit(blend_all(revision.analysis, fade, new or (), say, ask_if_possible))
         elif take:
             revision.take()
         else:

@@ -1,20 +1,13 @@
 import math
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from bnlang.cli.asking import Data, Format, Net, Output
 from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
-from bnlang.errors import BnlangError
 from bnlang.wording import listed, number, plain, plural
-
-if TYPE_CHECKING:
-    from bnlang.model import Network
-    from bnlang.scoring.likelihood import Fit
-    from bnlang.scoring.query_error import QueryError
-    from bnlang.sources.source import Source
 
 
 def command(
@@ -34,35 +27,14 @@ def command(
         bnlang score revised.bn --against truth.bif
     """
     with interruptible(), progress_bar() as progress:
-        from bnlang import formats
-        from bnlang.analysis import load
-        from bnlang.scoring.likelihood import fit_of
-        from bnlang.scoring.query_error import query_error
-        from bnlang.sources.opinion.source import OpinionSource
-        from bnlang.sources.provenance import OVERLAPS, overlap
+        from bnlang.api.net import load
 
-        if against and data:
-            raise BnlangError("give --data or --against, not both")
-        sources: list[Source]
-        if against:
-            network, sources = formats.read(net), [OpinionSource(against.name, formats.read(against))]
-        else:
-            network, sources = load(net, data, progress)
-        scores: list[dict[str, Any]] = []
-        for source in sources:
-            score: dict[str, Any] = {"source": source.name}
-            if own := source.as_cases():
-                score |= _describe_fit(network, fit_of(network, own, top, progress))
-                score["overlap"] = overlap(network, source, network.nodes)
-            else:
-                score |= _describe_divergence(network, source)
-            errors = [query_error(network, block, source, limit, seed) for block in network.query_sets]
-            scores.append(score | {"queries": [_describe_error(network, error) for error in errors]})
-    if not scores:
-        raise BnlangError("there is nothing to score against: give --data or --against, or declare data or an opinion")
+        scores = load(net).score(data, against=against, top=top, limit=limit, seed=seed, progress=progress)
     if format == Format.json:
         print_json({"scores": scores})
         return
+    from bnlang.sources.provenance import OVERLAPS
+
     for index, score in enumerate(scores):
         print("\n" * bool(index) + paint(plain(f"Against `{score['source']}`"), bold=True))
         if "cases" in score:
@@ -73,32 +45,6 @@ def command(
             _print_divergence(score)
         for block in score["queries"]:
             _print_error(block, top, "cases" in score)
-
-
-def _describe_fit(network: "Network", fit: "Fit") -> dict[str, Any]:
-    surprises = [
-        vars(case) | {"state": network[case.node].states[case.state or 0] if case.node else None}
-        for case in fit.surprises
-    ]
-    return vars(fit) | {"nodes": list(map(vars, fit.nodes)), "surprises": surprises}
-
-
-def _describe_divergence(network: "Network", source: "Source") -> dict[str, Any]:
-    from bnlang.inference import TooWideError
-    from bnlang.scoring.divergence import kl_divergence
-
-    view = source.view(network)
-    described: dict[str, Any] = {
-        "shared": len(view.shared),
-        "left_out": [name for name in network.nodes if name not in view.shared],
-    }
-    for key, pair in (("kl", (view.network, network)), ("reverse_kl", (network, view.network))):
-        try:
-            described[key] = kl_divergence(*pair, view.shared) if view.shared else None
-        except TooWideError:
-            described[key] = None
-        described[f"{key}_is_infinite"] = described[key] == math.inf  # JSON has no infinity
-    return described
 
 
 def _print_divergence(score: dict[str, Any]) -> None:
@@ -115,32 +61,6 @@ def _print_divergence(score: dict[str, Any]) -> None:
     if left_out := score["left_out"]:
         over = plural(score["shared"], "shared node")
         print(plain(f"These are over {over}. It lacks {listed(left_out)}, or has other states there."))
-
-
-def _describe_error(network: "Network", error: "QueryError") -> dict[str, Any]:
-    from bnlang.model.names import spell_query
-
-    answers = [
-        {
-            "query": spell_query(network, query),
-            "weight": error.weights[query],
-            "probability": said.stated.probability,
-            "source_probability": said.probability,
-            "frequency": said.frequency,
-            "verdict": said.verdict,
-        }
-        for query, said in sorted(
-            error.answers.items(), key=lambda pair: -error.weights[pair[0]] * pair[1].difference ** 2
-        )
-    ]
-    return {
-        "block": error.block,
-        "frequency": vars(error.frequency) if error.frequency else None,
-        "model": vars(error.model) if error.model else None,
-        "sampled": error.is_sampled,
-        "unanswered": [spell_query(network, query) for query in error.unanswered],
-        "answers": answers,
-    }
 
 
 def _print_fit(score: dict[str, Any], top: int) -> None:

@@ -1,9 +1,9 @@
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from bnlang.cli.asking import Format, Net, Output, Queries, answer_each, read_queries
+from bnlang.cli.asking import Format, Net, Output, Queries, note_unanswered
 from bnlang.cli.terminal import interruptible, print_json, print_table
 from bnlang.wording import plain
 
@@ -23,33 +23,14 @@ def command(
         bnlang sensitivity clinic.bn --top 3
     """
     with interruptible():
-        from bnlang import formats
-        from bnlang.model.names import spell_query, spell_row
-        from bnlang.scoring.answers import answer
-        from bnlang.scoring.sensitivity import influences
+        from bnlang.api.net import load
 
-        network = formats.read(net)
-        asked = read_queries(network, queries)
-        found, unanswered = answer_each(network, asked, lambda query: answer(network, query), not queries)
-        answers: list[dict[str, Any]] = [
-            {
-                "query": spell_query(network, each.query),
-                "probability": each.probability,
-                "numbers": [
-                    vars(number)
-                    | {
-                        "row": spell_row(network, network[number.node], number.row),
-                        "state": network[number.node].states[number.state],
-                    }
-                    for number in influences(network, each.query, top)
-                ],
-            }
-            for each in found
-        ]
+        found = load(net).sensitivity(queries or (), top=top)
+    note_unanswered(found["unanswered"])
     if format == Format.json:
-        print_json({"answers": answers, "unanswered": unanswered})
+        print_json(found)
         return
-    for index, each in enumerate(answers):
+    for index, each in enumerate(found["answers"]):
         print("\n" * bool(index) + plain(f"{each['query']} = {each['probability']:.6g}"))
         rows = [
             [number["row"], number["state"], f"{number['value']:.4g}", f"{number['derivative']:+.3g}"]

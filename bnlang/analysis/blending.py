@@ -2,16 +2,13 @@
 
 import math
 import re
-import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from bnlang.analysis import Analysis
+from bnlang.analysis.result import Analysis
 from bnlang.audit.rules import rule
-from bnlang.cli.terminal import read_answer, say
 from bnlang.edits import TextEdit
 from bnlang.edits.rows import blend_rows
 from bnlang.errors import BnlangError
@@ -23,14 +20,18 @@ from bnlang.sources.source import Source
 Lines = tuple[tuple[float, float], ...]  # the first and last line of each stretch
 ALL: Lines = ((0, math.inf),)
 
+Ask = Callable[[str, str], str | None]  # the answer to a doubt and its question; None if nobody can give one
+
 _STRETCH = re.compile(r"([0-9]{1,18})(-([0-9]{1,18})?)?")
 
 
 class NewCases:
     """The user's word on which of a source's cases are new: from `--new`, or else from a question."""
 
-    def __init__(self, options: Iterable[str], sources: Sequence[Source], *, by_lines: bool) -> None:
-        self._by_lines = by_lines
+    def __init__(
+        self, options: Iterable[str], sources: Sequence[Source], ask: Ask | None = None, *, by_lines: bool
+    ) -> None:
+        self._ask, self._by_lines = ask, by_lines
         self._choices = "`all`, `none`, or lines such as `302-` or `2-51,352-`" if by_lines else "`all` or `none`"
         self._names = [source.name for source in sources if source.as_cases()]
         self._answers: dict[str, Lines] = {}
@@ -44,12 +45,11 @@ class NewCases:
 
     def lines(self, name: str) -> Lines:
         doubt = f"the net already rests on cases, and it cannot be told whether `{name}` holds some of them"
-        if name not in self._answers and sys.stdin.isatty():
-            say(doubt)
-            while (answer := read_answer(f"Which of its cases are new: {self._choices}?")) is not None:
-                if (lines := self._parse(answer)) is not None:
-                    self._answers[name] = lines
-                    break
+        while name not in self._answers and self._ask:
+            if (answer := self._ask(doubt, f"Which of its cases are new: {self._choices}?")) is None:
+                break
+            if (lines := self._parse(answer)) is not None:
+                self._answers[name] = lines
         if name not in self._answers:
             new = f"--new {name}=" if len(self._names) > 1 else "--new "
             choices = f"`{new}all` for a fresh batch, `{new}none` for the old cases corrected or reordered"
@@ -65,29 +65,44 @@ class NewCases:
         return lines if self._by_lines and all(found) and all(first <= last for first, last in lines) else None
 
 
-def blend_all(analysis: Analysis, fade: float, new: Iterable[str]) -> list[TextEdit]:
+class Unseen:
+    """The part of a source that rows have not yet learned from. Equal parts are the same object."""
+
+    def __init__(self, answers: NewCases, say: Callable[[str], None]) -> None:
+        self._answers, self._say = answers, say
+        self._parts: dict[tuple[CaseSource, Lines], CaseSource] = {}
+        self._by_marks: dict[tuple[CaseSource, Marks], CaseSource] = {}
+
+    def __call__(self, source: CaseSource, marks: Marks) -> CaseSource:
+        if (source, marks) not in self._by_marks:
+            found = standing(marks, source)
+            if found == "grown":
+                part = self._part(source, (((source.cases.end_of(marks) or 0) + 1, math.inf),))
+            else:
+                part = self.asked(source) if found == "unknown" else self._part(source, ALL if found == "new" else ())
+            self._by_marks[source, marks] = part
+        return self._by_marks[source, marks]
+
+    def asked(self, source: CaseSource) -> CaseSource:
+        return self._part(source, self._answers.lines(source.name))
+
+    def _part(self, source: CaseSource, lines: Lines) -> CaseSource:
+        if lines != ALL and (source, lines) not in self._parts:
+            cases = source.cases.within(lines)
+            if lines:
+                self._say(f"{cases.total:,} of the {source.cases.total:,} cases of `{source.name}` are new")
+            self._parts[source, lines] = CaseSource(source.name, cases, source.design)
+        return self._parts.get((source, lines), source)
+
+
+def blend_all(
+    analysis: Analysis, fade: float, new: Iterable[str], say: Callable[[str], None], ask: Ask | None = None
+) -> list[TextEdit]:
     """Blend each table that has an `ess` with the cases of every data source that it has not yet learned from."""
     sources = [own for source in analysis.sources if (own := source.as_cases())]
     if not sources:
         raise BnlangError("names no data to blend with: give some with --data", path=analysis.path)
-    answers = NewCases(new, sources, by_lines=True)
-
-    @cache
-    def part(source: CaseSource, lines: Lines) -> CaseSource:
-        if lines == ALL:
-            return source
-        cases = source.cases.within(lines)
-        if lines:
-            say(f"{cases.total:,} of the {source.cases.total:,} cases of `{source.name}` are new")
-        return CaseSource(source.name, cases, source.design)
-
-    @cache
-    def unseen(source: CaseSource, marks: Marks) -> CaseSource:
-        found = standing(marks, source)
-        if found == "grown":
-            return part(source, (((source.cases.end_of(marks) or 0) + 1, math.inf),))
-        return part(source, answers.lines(source.name) if found == "unknown" else ALL if found == "new" else ())
-
+    unseen = Unseen(NewCases(new, sources, ask, by_lines=True), say)
     edits: list[TextEdit] = []
     outcomes: Counter[str] = Counter()
     for node in analysis.network.nodes.values():
@@ -95,12 +110,12 @@ def blend_all(analysis: Analysis, fade: float, new: Iterable[str]) -> list[TextE
         batches: dict[str, dict[int, Floats]] = {}
         is_old = False
         for source in sources:
-            parts = {row: unseen(source, old.marks[row]) for row in _trusted_rows(analysis, node, source)}
+            parts = {row: unseen(source, old.marks[row]) for row in _trusted_rows(analysis, node, source, say)}
             is_old |= any(each is not source for each in parts.values())
             batch = batches.setdefault(source.cases.fingerprint, {}) if parts else {}
             # Two sources with one fingerprint may be copies, or parts of one file that each ignores the rest.
             twins = {row: each for row, each in parts.items() if row in batch and each.cases.total}
-            parts |= {row: part(each, answers.lines(source.name)) for row, each in twins.items()}
+            parts |= {row: unseen.asked(each) for row, each in twins.items()}
             for row, counts in _counts(analysis, node, source, parts).items():
                 batch[row] = batch.get(row, 0) + counts
         edits += blend_rows(analysis.compilation, blended(node, batches, fade)) if batches else []
@@ -114,7 +129,7 @@ def blend_all(analysis: Analysis, fade: float, new: Iterable[str]) -> list[TextE
     return edits
 
 
-def _trusted_rows(analysis: Analysis, node: Node, source: CaseSource) -> list[int]:
+def _trusted_rows(analysis: Analysis, node: Node, source: CaseSource, say: Callable[[str], None]) -> list[int]:
     """The rows with an `ess`, but for those where the audit or the expert distrusts the source."""
     audit = analysis.audit
     rows = set(np.flatnonzero(np.isfinite(node.distribution.ess)).tolist())
