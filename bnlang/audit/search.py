@@ -17,7 +17,8 @@ from bnlang.audit.symptoms import LinkTests, Symptom, absences, dependences
 from bnlang.audit.working import Dispute, WorkingCopy
 from bnlang.model import Place
 from bnlang.model.names import spell, spell_link
-from bnlang.stats.thresholds import DECISIVE
+from bnlang.stats.rows import bic_penalty, xlogy
+from bnlang.stats.thresholds import DECISIVE, ZERO_FLOOR
 from bnlang.wording import listed
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def search(copy: WorkingCopy) -> list[Finding]:
     tables = _settled(copy, list(shared_rows.disputes(copy, best, worth)))
     while disputes := _marked(copy, list(disputed_table.disputes(copy))):
         tables += _settled(copy, disputes)
-    findings += rough_numbers.gathered(copy, best, worth, tables)
+    findings += rough_numbers.gathered(copy, best, worth, [_with_misfit(copy, found) for found in tables])
     findings += _by_inference(copy)
     copy.reviser = partial(revising.revise, best, worth)
     return _with_symptoms(findings, symptoms)
@@ -130,6 +131,17 @@ def _settled(copy: WorkingCopy, disputes: Sequence[Dispute]) -> list[Finding]:
     """The first dispute of each node, since its repair changes the others."""
     first = {dispute.nodes: dispute for dispute in reversed(disputes)}
     return [replace(each.resolve(copy), gain=each.gain, acceptance=each.acceptance) for each in first.values()]
+
+
+def _with_misfit(copy: WorkingCopy, found: Finding) -> Finding:
+    """A low `ess` makes a row hard to dispute, but once it is disputed it costs the cases as much as any other."""
+    node, (repair,) = copy.expert[found.nodes[0]], found.repair
+    configs, counts = copy.source.family(node.name, node.parents)
+    before, after = (
+        xlogy(counts, each.distribution.probabilities(configs).clip(ZERO_FLOOR)).sum() for each in (node, repair)
+    )
+    penalty = bic_penalty(counts.sum(), len(found.rows) * (len(node.states) - 1))
+    return replace(found, gain=max(found.gain, float(after - before - penalty)))
 
 
 def _with_alternatives(finding: Finding, settled: Sequence[Dispute]) -> Finding:

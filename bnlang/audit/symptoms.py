@@ -81,7 +81,7 @@ class LinkTests:
     """The same tests, for the graphs that the search comes to."""
 
     def __init__(self, copy: WorkingCopy, symptoms: Iterable[Symptom]) -> None:
-        self._copy, self._fired = copy, {frozenset(symptom.nodes) for symptom in symptoms}
+        self._copy, self._fired = copy, {symptom.nodes for symptom in symptoms}
 
     def doubts(self, parent: str, child: str) -> bool:
         """At the level of a single test. A family that cannot be counted is open to doubt."""
@@ -93,9 +93,14 @@ class LinkTests:
     def withstands(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         return withstands_design(self._copy, parent, child, parents)
 
+    def refutes(self, parent: str, child: str) -> bool:
+        return (parent, child) in self._fired
+
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         copy, family = self._copy, tuple(sorted(parents))
-        if {parent, child} not in self._fired or not copy.source.can_count(copy.expert, child, family):
+        if self._fired.isdisjoint({(parent, child), (child, parent)}) or not copy.source.can_count(
+            copy.expert, child, family
+        ):
             return False
         test = stratify(copy.source, child, family, parent).test
         return test.is_significant(copy.levels.missing) and test.matters(copy.expert.tolerance)

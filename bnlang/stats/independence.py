@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bnlang.model import Floats, Ints
-from bnlang.stats.rows import distinct, equivalence_margin, xlogy
+from bnlang.stats.rows import distinct, equivalence_margin, normalised, xlogy
 from bnlang.stats.saddlepoint import Terms
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.urgency import give_way
@@ -90,6 +90,21 @@ class GTest:
         if self.statistic / 2 + 3 < -log_level:
             return False
         return self.statistic > 4 * (self.df - log_level) + 40 or self.log_p <= log_level
+
+    def pooled(self) -> tuple[float, int]:
+        """The Cochran-Mantel-Haenszel χ² of general association, and its degrees of freedom (Agresti, 2013, §8.4).
+
+        It sums over the strata, so it sees an effect that they share even where each has few cases.
+        """
+        cases = self.table.sum((1, 2))
+        spreads = []
+        for margins in (normalised(self.table.sum(2)), normalised(self.table.sum(1))):
+            spreads.append(margins[:, :, None] * np.eye(margins.shape[1]) - margins[:, :, None] * margins[:, None])
+        excess = (self.table - self.expected).sum(0).ravel()
+        weights = (cases > 1) * cases**2 / np.maximum(cases - 1, 1e-9)
+        covariance = np.einsum("s,sij,skl->ikjl", weights, *spreads, optimize=True).reshape(len(excess), -1)
+        solution, _, df, _ = np.linalg.lstsq(covariance, excess, 1e-9)
+        return float(excess @ solution), int(df)
 
     def typical(self) -> tuple[int, int, int, int]:
         """A stratum, a state of B, and the states of A in which it is commonest and rarest there.

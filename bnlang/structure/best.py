@@ -14,6 +14,7 @@ from bnlang.structure.search import Edit, Graph, Search, Support, Tests, ancesto
 from bnlang.structure.tables import posterior
 
 _PLAIN = 4  # times the least margin: an edit that gains this much is named even if another would do as well
+_UNTESTED = 5.0  # more margin for an edit that no test shows, where numbers are good and so, mostly, are links
 _FIRST_ESS = 20.0  # the most that the expert's rows count for in the first imputation
 
 
@@ -110,7 +111,10 @@ def _after(search: Search, graph: Graph, edit: Edit, support: Support) -> Suppor
 
 def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, support: Support) -> bool:
     """Odds of 1 to `alpha`. Imputed cells agree with the graph that they came from, so their share is taken off."""
-    least = search.least - (edit.kind == "remove")  # a link's prior has had its say in the margin already
+    is_rough = bool(search.scores.roughness.level)
+    least = (
+        search.least + _UNTESTED * (not is_rough) - (edit.kind == "remove")
+    )  # a link's prior has had its say in the margin already
     family = sorted({edit.parent, *graph[edit.child]})
     recorded = 1.0
     if not source.complete.issuperset((edit.child, *family)):
@@ -120,7 +124,9 @@ def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, suppo
     is_shown = search.tests and any(
         search.tests.shows(parent, child, graph[child] | {parent}) for parent, child in both
     )
-    is_plain = support.gain >= _PLAIN * least + doubt and support.rivals
+    if edit.kind == "remove" and not is_rough:
+        is_shown = search.tests and search.tests.refutes(*edit.link)
+    is_plain = support.gain >= _PLAIN * search.least + doubt and support.rivals
     return bool(support.margin >= least + doubt or is_plain or is_shown)
 
 

@@ -6,15 +6,16 @@ pays for each member, so it wins only where the members depend on each other in 
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.model import Floats
+from bnlang.model import Floats, Ints, Link
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import distinct, normalised, pooled
 from bnlang.stats.thresholds import DECISIVE
-from bnlang.structure.search import Edit, Graph, Search
+from bnlang.structure.search import Edit, Graph, Search, ancestors
 
 _MOST_MEMBERS = 12
 
@@ -28,45 +29,65 @@ class Latent(NamedTuple):
 
 
 def latents(search: Search, graph: Graph) -> Iterator[Latent]:
-    """Each grows from two new links that meet, by the neighbour that helps most, for as long as one helps."""
+    """Each starts from a node's new links, and gains or loses the member that helps most, for as long as one helps."""
     added = [edit for edit in search.edits(graph) if edit.kind == "add"]
-    neighbours: dict[str, set[str]] = {}
-    for _, parent, child in added:
-        neighbours.setdefault(parent, set()).add(child)
-        neighbours.setdefault(child, set()).add(parent)
+    neighbours = _unexplained(search, graph, added)
+    seeds = {name for edit in added for name in edit.link}
     taken: set[str] = set()
-    tried: set[frozenset[str]] = set()
-    for name in sorted(neighbours, key=lambda name: (-len(neighbours[name]), name)):
-        members = frozenset({name, *sorted(neighbours[name] - taken)[:_MOST_MEMBERS]})
-        if name in taken or len(members) < 3 or members in tried or not members <= search.scores.free:
+    judged = cache(lambda members: _judged(search, graph, added, members))
+    for name in sorted(seeds & neighbours.keys(), key=lambda name: (-len(neighbours[name]), name)):
+        near = neighbours[name] - taken
+        triangles = [
+            frozenset({name, first, second}) for first in sorted(near) for second in sorted(near & neighbours[first])
+        ]
+        if name in taken or not (best := max(map(judged, triangles), key=lambda each: each.margin, default=None)):
             continue
-        best = _judged(search, graph, added, members)
         while best.margin > -math.inf:
-            tried.add(members := frozenset(best.members))
-            near = {other for member in members for other in neighbours[member]} & search.scores.free - taken
-            others = [members ^ {other} for other in sorted(near | members)]
-            options = [_judged(search, graph, added, each) for each in others if 3 <= len(each) <= _MOST_MEMBERS]
+            members = frozenset(best.members)
+            near = {other for member in members for other in neighbours[member]} - taken
+            others = (members ^ {other} for other in sorted(near | members))
+            options = [judged(each) for each in others if 3 <= len(each) <= _MOST_MEMBERS]
             if (better := max(options, key=lambda each: each.margin, default=best)).margin <= best.margin:
                 break
             best = better
-        if best.margin > DECISIVE:
+        if best.margin > DECISIVE and taken.isdisjoint(best.members):
             taken.update(best.members)
-            added = [edit for edit in added if edit not in best.edits]
             yield best
 
 
+def _unexplained(search: Search, graph: Graph, added: list[Edit]) -> dict[str, set[str]]:
+    """The pairs that depend on each other beyond the expert's links: by a new link, or too weakly for one."""
+    pairs = [edit.link for edit in added]
+    linked = {name for link in pairs for name in link} & search.scores.free
+    near = linked.union(*(search.scores.candidates(name, graph[name]) for name in linked)) & search.scores.free
+    for child in sorted(near):
+        for parents in {graph[child], graph[child] & search.expert[child]}:
+            others = search.scores.candidates(child, parents)
+            pairs += [Link(other, child) for other in others if child not in ancestors(search.expert, other)]
+    neighbours: dict[str, set[str]] = {}
+    for parent, child in pairs:
+        if {parent, child} <= search.scores.free and parent not in search.expert[child]:
+            neighbours.setdefault(parent, set()).add(child)
+            neighbours.setdefault(child, set()).add(parent)
+    return neighbours
+
+
 def _judged(search: Search, graph: Graph, added: list[Edit], members: frozenset[str]) -> Latent:
-    """Given a member, its parents tell about the cause, so links from them to other members are explained too."""
+    """Given a member, its neighbours tell about the cause, so links from them to other members are explained too."""
     names = tuple(sorted(members))
-    around = members.union(*(graph[name] & search.expert[name] for name in names))
+    expert = search.scores.expert
+    around = members.union(*({*expert[name].parents, *expert.children[name]} for name in names))
     edits = tuple(edit for edit in added if edit.child in members and edit.parent in around)
     base = {**graph, **{name: graph[name] - {edit.parent for edit in edits if edit.child == name} for name in names}}
-    if len(edits) < len(names):  # a tree of links is as short, and needs no new node
+    # Between linked nodes the link's own table would take up the cause, which could then stand for either of them.
+    if len(edits) < max(len(names) - 3, 1) or any(search.expert[name] & members for name in names):
         return Latent(names, edits, margin=-math.inf)
+    if any(expert.allows(*edit.link) != expert.allows(*edit.link[::-1]) for edit in edits if edit.parent in members):
+        return Latent(names, edits, margin=-math.inf)  # the expert has said which of the two would be the cause
     rival = search.gain(graph, base)
     likelihood, share, cases = _fit(search, base, names)
     numbers = sum(len(search.scores.expert[name].states) - 1 for name in names)
-    gain = likelihood - len(names) * search.naming - numbers * math.log1p(cases / 8) - math.log(cases) / 2
+    gain = likelihood - len(names) * search.naming - numbers * math.log1p(cases / 8) / 2 - math.log(cases) / 2
     return Latent(names, edits, gain, gain - rival, share)
 
 
@@ -113,7 +134,7 @@ def _fit(search: Search, graph: Graph, members: tuple[str, ...]) -> tuple[float,
     return gain, float(tables[0].min()), scores.cases()
 
 
-def _leading_tilts(rows: list[np.ndarray], states: list[np.ndarray], means: list[Floats], weights: Floats) -> Tables:
+def _leading_tilts(rows: list[Ints], states: list[Ints], means: list[Floats], weights: Floats) -> Tables:
     """Where EM starts: the first principal component of the residuals, without each member's own variance."""
     parts = [np.eye(mean.shape[1])[state] - mean[row] for row, state, mean in zip(rows, states, means, strict=True)]
     residuals, owner = np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])

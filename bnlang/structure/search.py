@@ -59,6 +59,9 @@ class Tests(Protocol):
     def doubts(self, parent: str, child: str) -> bool:
         """Whether the cases fit better without one of the expert's links than with its table."""
 
+    def refutes(self, parent: str, child: str) -> bool:
+        """The same, at the level that raises a warning."""
+
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         """Whether one of these parents, which the expert lacks, is significant given the others."""
 

@@ -20,6 +20,7 @@ Add the link, or overrule the finding:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,9 +30,13 @@ from bnlang.audit.finding import Finding, LinkEvidence, Remark
 from bnlang.audit.rules import Offer, Rule
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
+from bnlang.stats.tails import log_chi2_tail
+from bnlang.stats.thresholds import SUPPORT
 from bnlang.wording import number
 
 NAME = "missing-link"
+_FAINT = -12.0  # in ln p: above this, the rows may each be too sparse for G to show what they share
+_MOST_POOLED = 400  # cells of one row, whose covariance is inverted
 
 
 def counted(
@@ -46,7 +51,13 @@ def counted(
         stated = own.distribution.probabilities(np.array([[config[name] for name in own.parents]], np.intp))
         notes += (f"the net says {number(stated[0, state])} for both",)
     evidence = LinkEvidence(g=test.statistic, df=test.df, log_p=test.log_p, cases=round(test.table.sum()))
-    return finding(source, parent, repair, evidence, notes)
+    found = finding(source, parent, repair, evidence, notes)
+    if test.log_p > _FAINT and test.table[0].size <= _MOST_POOLED:
+        statistic, df = test.pooled()
+        if (log_p := float(log_chi2_tail(statistic, df))) < test.log_p + SUPPORT:
+            figures = f"χ² = {statistic:,.1f} on {df} df over all its rows together, {wording.p_value(log_p)}"
+            return replace(found, label=f"{spell(own.name)} also depends on {spell(parent)}: {figures}")
+    return found
 
 
 def finding(source: str, parent: str, repair: Node, evidence: LinkEvidence, notes: tuple[str, ...]) -> Finding:
