@@ -2,7 +2,7 @@
 
 import math
 from bisect import insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import itemgetter
@@ -20,6 +20,7 @@ from bnlang.stats.thresholds import SUPPORT
 
 _RUNNERS_UP = 5
 _MOST_CELLS = 2**22  # counted at once
+_FEW = 10  # among more symptoms than this, nobody misses a link that only just shows
 _MOST_SYMPTOMS = 4  # for one node: its strongest new parents say where to look, and the rest only echo them
 
 
@@ -82,6 +83,8 @@ class LinkTests:
 
     def __init__(self, copy: WorkingCopy, symptoms: Iterable[Symptom]) -> None:
         self._copy, self._fired = copy, {symptom.nodes for symptom in symptoms}
+        pairs = {frozenset(nodes) for nodes in self._fired if len(nodes) == 2}
+        self.marginal: Collection[frozenset[str]] = pairs if len(pairs) <= _FEW else ()
 
     def doubts(self, parent: str, child: str) -> bool:
         """At the level of a single test. A family that cannot be counted is open to doubt."""

@@ -51,27 +51,29 @@ def best_net(
     """Links change among the `columns` alone."""
     source, (near, accepted, settled, tests) = source.on_one_scale(), leads
 
-    def searched(scores: Scores, start: Graph | None) -> tuple[Search, Graph, dict[Edit, Support]]:
+    def started(scores: Scores, start: Graph | None = None) -> tuple[Search, Graph, Collection[str]]:
         search = Search(scores, tests, -math.log(alpha), lambda: progress("searching", 0.5))
         search.fixed.update(settled)
-        graph = search.expert if start is None else start
+        graph = start or search.expert
         for edit in accepted:
             graph = _with_accepted(search, graph, edit)
         changed = (name for name in graph if graph[name] != search.expert[name])
-        return search, *search.run(graph, scores.free if scores.roughness.level else {*near, *changed})
+        return search, graph, scores.free if scores.roughness.level else {*near, *changed}
 
     if source.complete.issuperset(columns) and source.cases.in_memory:
-        search, graph, supports = searched(Scores(expert, source, columns), None)
+        search, graph, active = started(Scores(expert, source, columns))
     else:
         scores = _completed(expert, source, columns, _first_guess(expert, source), progress)
         # Cells that are empty selectively were drawn from the expert's numbers alone, which may be off.
         for _ in range(2 if source.missingness_predictors else 0):
             scores = _completed(expert, source, columns, _fitted(scores, {}), progress)
-        search, graph, supports = searched(scores, None)
-        if graph != search.expert:  # the first imputation knew nothing of the new links, and so weakened them
+        search, graph, active = started(scores)
+        # The first imputation knows nothing of the new links, and so weakens them.
+        if (graph := search.climb(graph, active)) != search.expert:
             again = _completed(expert, source, columns, _fitted(scores, graph), progress)
             if again.columns == scores.columns:
-                search, graph, supports = searched(again, graph)
+                search, graph, active = started(again, graph)
+    graph, supports = search.run(graph, active)
 
     further = []
     # The weakest edit goes first, since those that leaned on it may then be weak too.

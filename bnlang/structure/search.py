@@ -56,6 +56,8 @@ class _Move(NamedTuple):
 class Tests(Protocol):
     """What the search asks of the calibrated tests."""
 
+    marginal: Collection[frozenset[str]]  # the pairs that are named if they stay significant, whatever the score
+
     def doubts(self, parent: str, child: str) -> bool:
         """Whether the cases fit better without one of the expert's links than with its table."""
 
@@ -93,14 +95,10 @@ class Search:
             else:
                 penalty += self.naming + UPSTREAM * self._is_upstream(new, child)
         value = self.scores.score(child, parents) - penalty
-        for new in sorted(parents - own) if value > OUT_OF_REACH else ():
-            without = self.value(child, parents - {new})
-            is_named = value > without and child not in self.expert[new]
-            if is_named and self.tests and not self.tests.withstands(new, child, parents):
-                return without - self.naming
-            # A significant link is worth naming, however little the priors think of its table.
-            floor = without + self.least + _TIE * 10
-            value = floor if value < floor and self.tests and self.tests.shows(new, child, parents) else value
+        for new in sorted(parents - own):
+            if self.tests and frozenset((new, child)) in self.tests.marginal and value > OUT_OF_REACH:
+                floor = self.value(child, parents - {new}) + self.least + _TIE * 10
+                value = floor if value < floor and self.tests.shows(new, child, parents) else value
         return value
 
     def _price_of_removing(self, parent: str, child: str) -> float:

@@ -5,17 +5,20 @@ imputation they all rest on the same cases (Celeux and Diebolt, 1985), and a lin
 complete ones.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from bnlang.inference import Engine, TooWideError
-from bnlang.model import Network
+from bnlang.model import Network, Node
 from bnlang.progress import Progress
 from bnlang.sources.cases import MOST_PATTERNS, CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.stats.rows import normalised
 from bnlang.stats.thresholds import ZERO_FLOOR
+
+_MOST_ROWS = 2**14
 
 
 @remembered
@@ -34,11 +37,7 @@ def imputed(source: CaseSource, network: Network, columns: frozenset[str], *, pr
     weights = whole + (np.arange(len(whole)) - np.repeat(np.cumsum(pieces) - pieces, pieces) < part)
     codes = {name: np.repeat(cases.column(name), pieces) for name in names}
 
-    possible = (
-        replace(node, distribution=replace(node.distribution, rows=normalised(node.distribution.rows + ZERO_FLOOR)))
-        for node in network.nodes.values()
-    )
-    engine, rng = Engine(network.with_nodes(*possible)), np.random.default_rng(0)
+    engine, rng = Engine(network.with_nodes(*map(_possible, network.nodes.values()))), np.random.default_rng(0)
     for index, name in enumerate(names):
         progress("filling in empty cells", index / len(names))
         if len(empty := np.flatnonzero(codes[name] == len(network[name].states))):
@@ -50,3 +49,10 @@ def imputed(source: CaseSource, network: Network, columns: frozenset[str], *, pr
                 continue
             codes[name][empty] = (rng.random((len(empty), 1)) > chances.cumsum(1)[:, :-1]).sum(1)
     return CaseSource(source.name, source.cases.replaced(codes, weights), source.design)
+
+
+def _possible(node: Node) -> Node:
+    """Without zeros, and as a table if that is small: inference then need not prove each case possible."""
+    table = node.distribution
+    table = table.as_table() if math.prod(table.parent_shape) <= _MOST_ROWS else table
+    return replace(node, distribution=replace(table, rows=normalised(table.rows + ZERO_FLOOR)))
