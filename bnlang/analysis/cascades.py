@@ -47,6 +47,9 @@ def audit_beside(
     miscoded |= {(source, node) for each in turned for node in each.nodes for source in recorded}
     doubtful |= {(source, near) for source, node in miscoded for near in _blanket(network, node, recorded[source])}
 
+    unnumbered = network.descendants(network.without_numbers)
+    doubtful |= {(source, node) for source in recorded for node in unnumbered}
+
     def is_cascade(finding: Finding) -> bool:
         behind = network.ancestors(finding.nodes) if finding.rule == "disputed-query" else ()
         if any((finding.source, node) in miscoded for node in behind):

@@ -1,6 +1,6 @@
 """Opening the sources that a net names, and keeping them open from one edit to the next."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -45,6 +45,7 @@ def with_data(network: Network, net: Path, data: object) -> tuple[Network, dict[
         given = replace(declared[0], path=path)
         sources = tuple(given if source is declared[0] else source for source in network.sources)
     else:
+        name = next((node.table_from for node in network.nodes.values() if node.table_from is not None), name)
         while any(source.name == name for source in network.sources):
             name += "'"
         given = DataSource(name, path)
@@ -66,7 +67,7 @@ def open_source(
         from bnlang.sources.opinion.source import OpinionSource
 
         key: Hashable = (declared, stamp(path))
-        return (known or {}).get(key) or Opened(key, OpinionSource(declared.name, formats.read(path)))
+        return (known or {}).get(key) or Opened(key, OpinionSource(declared.name, read_numbered(path)))
 
     from bnlang.data import binding_key, open_cases
 
@@ -87,20 +88,48 @@ def open_source(
 
 def load(path: Path, data: object = None, progress: Progress = silent) -> tuple[Network, list[Source]]:
     """A saved net of any format. `data` is a path or a frame that replaces or supplies its data."""
-    return open_sources(formats.read(path), path, data, progress)
+    network, sources = open_sources(formats.read(path), path, data, progress)
+    return numbered(network, path, sources=sources), sources
+
+
+def read_numbered(path: Path) -> Network:
+    """A saved net that can answer. Of its sources, only those that its tables come from are read."""
+    return numbered(formats.read(path), path)
+
+
+def numbered(
+    network: Network, path: Path, data: object = None, sources: Sequence[Source] = (), progress: Progress = silent
+) -> Network:
+    """The net with the numbers of each `table from`, or a BnlangError. `sources` are those that are already open."""
+    if not network.without_numbers:
+        return network
+    from bnlang.sources.estimation import with_tables
+
+    wanted = {network[name].table_from for name in network.without_numbers} - {source.name for source in sources}
+    given, frames = with_data(network, path, data)
+    for declared in given.sources:
+        if declared.name in wanted:
+            try:
+                sources = [*sources, _open_sound(declared, network, path, progress, frames.get(declared.name))]
+            except BnlangError as error:
+                with_tables(network, sources).require_numbers(str(error))
+    return with_tables(network, sources).require_numbers()
 
 
 def open_sources(
     network: Network, path: Path, data: object = None, progress: Progress = silent
 ) -> tuple[Network, list[Source]]:
-    """Like `load`, for a net that is already read. Its sources are relative to the file at `path`."""
+    """The sources of a net, relative to the file at `path`. Its `table from` nodes are left as they are."""
     network, frames = with_data(network, path, data)
-    sources = []
-    for declared in network.sources:
-        opened = open_source(declared, network, path.parent, progress, frames.get(declared.name))
-        if opened.cases:
-            from bnlang.data.problems import refuse_errors
+    return network, [_open_sound(each, network, path, progress, frames.get(each.name)) for each in network.sources]
 
-            refuse_errors(opened.cases.problems, opened.cases.path)
-        sources.append(opened.source)
-    return network, sources
+
+def _open_sound(
+    declared: DataSource | Opinion, network: Network, path: Path, progress: Progress, frame: object
+) -> Source:
+    opened = open_source(declared, network, path.parent, progress, frame)
+    if opened.cases:
+        from bnlang.data.problems import refuse_errors
+
+        refuse_errors(opened.cases.problems, opened.cases.path)
+    return opened.source

@@ -81,6 +81,10 @@ class Workspace:
             document.opened_when_sound = document.opened
 
         sources = tuple(source.source for source in opened)
+        if network.without_numbers and sources:
+            from bnlang.sources.estimation import with_tables
+
+            network = with_tables(network, sources)
         result = audit_beside(findings, compilation, network, sources, progress)
         is_whole = is_sound and len(opened) == len(network.sources)
         if by is not None and is_whole:

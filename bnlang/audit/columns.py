@@ -30,7 +30,7 @@ _MOST_CONFIGURATIONS = 256  # of the members of a group that are hidden together
 
 def misread(copy: WorkingCopy, best: Best, symptoms: Sequence[Symptom]) -> Iterator[Dispute]:
     """The columns and groups that win over the search's own explanation. `gain` is by how much."""
-    shown = Counter(name for symptom in symptoms for name in symptom.family if name in best.scores.columns)
+    shown = Counter(name for symptom in symptoms for name in symptom.family if _is_stated(best, name))
     suspects = [name for name in sorted(shown, key=lambda name: (-shown[name], name)) if _stands_out(best, name)]
     for name in suspects:
         is_accepted = covering(copy.expert, copy.source.name, disputed_node.NAME, (name,)) is not None
@@ -74,6 +74,11 @@ def _holders(best: Best, names: Collection[str]) -> list[str]:
     return sorted({child for name in names for child in (name, *children[name])} & best.scores.free)
 
 
+def _is_stated(best: Best, name: str) -> bool:
+    """Whether the expert has numbers about a column. Tables from the cases have taken in its errors."""
+    return name in best.scores.columns and not best.scores.tables.keys().isdisjoint(_holders(best, (name,)))
+
+
 def _level_beside(best: Best, names: Collection[str]) -> int:
     """The roughness of the other tables. In a small net, one bad column makes most of them look rough."""
     holders = _holders(best, names)
@@ -84,7 +89,7 @@ def _stands_out(best: Best, name: str) -> bool:
     """In a rough net every family has symptoms. A column is tried where there are more than roughness gives."""
     if not (level := best.scores.roughness.level and _level_beside(best, (name,))):
         return True
-    tables = [best.scores.tables[holder] for holder in _holders(best, (name,))]
+    tables = [best.scores.tables[holder] for holder in _holders(best, (name,)) if holder in best.scores.tables]
     excess = sum(max(each.log_marginals.max() - each.log_marginals[level], each.surprise(level)) for each in tables)
     return excess > COLUMN_DOUBT or _restored(best, (name,)) != best.graph
 

@@ -71,8 +71,8 @@ class WorkingCopy:
         if not source.cases.in_memory:  # asked for later, each marginal would read the file again
             families += [(name, ()) for name in source.recorded]
         counts = source.cases.families(families, self.progress)
-        self.tables = {node.name: node for node in counted}
-        self.claims = dict(self.tables)
+        self.tables = {node.name: node for node in counted if node.table_from is None}
+        self.claims = {node.name: node for node in counted}
         if len(source.complete) == len(expert.nodes):
             return
         enough = _FEW_COMPLETE * source.cases.total
@@ -84,14 +84,14 @@ class WorkingCopy:
 
     def _levels(self, alpha: float) -> Levels:
         """Bonferroni's, from the number of tests in the expert's net. They stay as they are through the repairs."""
-        pairs = links = cells = 0
-        for name in (*self.tables, *self.inferred):
+        pairs = cells = 0
+        for name in (*self.claims, *self.inferred):
             pairs += self.candidates[name].bit_count()
+        links = sum(len(node.parents) for node in self.claims.values())
         for name, node in self.tables.items():
             configs, states = self.source.cases.family(name, node.parents).counts.shape
             rows = len(node.distribution.rows)
             units = configs if rows == math.prod(node.distribution.parent_shape) else configs + rows
-            links += len(node.parents)
             cells += units * (1 if states == 2 else states)
         cells += sum(len(self.expert[name].distribution.rows) for name in self.inferred)
         shares = zip((MISSING_SHARE, SUPERFLUOUS_SHARE, TABLE_SHARE), (pairs, links, cells), strict=True)

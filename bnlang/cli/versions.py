@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from bnlang import formats
+from bnlang.analysis.sources import numbered, read_numbered
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_NET_BYTES
 from bnlang.model import Network
@@ -22,15 +23,17 @@ def _read(name: str, other: Path) -> Network:
     if Path(name).exists() or not (
         colon or (other.is_file() and formats.extension(Path(name)) not in formats.READABLE)
     ):
-        return formats.read(Path(name))
-    return _from_git(name, Path(), Path(inside).name) if colon else _at(revision, other)
+        return read_numbered(Path(name))
+    return _from_git(name, Path(), Path(inside)) if colon else _at(revision, other)
 
 
 def _at(revision: str, path: Path) -> Network:
-    return _from_git(f"{revision}:./{path.name}", path.parent, path.name)
+    return _from_git(f"{revision}:./{path.name}", path.parent, path)
 
 
-def _from_git(name: str, folder: Path, file: str) -> Network:
+def _from_git(name: str, folder: Path, file: Path) -> Network:
+    """A `table from` takes today's cases."""
+
     def git(option: str) -> bytes:
         try:
             done = subprocess.run(["git", "-C", folder, "cat-file", option, "--", name], capture_output=True)
@@ -44,9 +47,9 @@ def _from_git(name: str, folder: Path, file: str) -> Network:
         raise BnlangError(f"larger than the limit of {MAX_NET_BYTES >> 20} MiB for a net", path=name)
     content = git("blob")
     with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch, file)
+        copy = Path(scratch, file.name)
         copy.write_bytes(content)
         try:
-            return formats.read(copy)
+            return numbered(formats.read(copy), file)
         except BnlangError as error:
             raise BnlangError(str(error).replace(str(copy), name)) from error

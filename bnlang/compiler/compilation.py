@@ -16,7 +16,7 @@ from bnlang.compiler.queries import read_assertion, read_question
 from bnlang.compiler.report import Report
 from bnlang.compiler.scope import Scope
 from bnlang.compiler.source_map import SourceMap
-from bnlang.compiler.sources import read_source
+from bnlang.compiler.sources import check_table_sources, read_source
 from bnlang.diagnostics import Diagnostic
 from bnlang.errors import BnlangError
 from bnlang.files import read_text, shortened
@@ -145,6 +145,7 @@ class _File:
         declared = self.named("data", "opinion")
         self.places |= {Place("source", name): each for name, each in declared.items()}
         sources = [read_source(each, scope) for each in declared.values() if each.kind != "broken"]
+        check_table_sources(self.all("node"), declared, self.report)
 
         query_sets = []
         for name, block in self.named("queries").items():

@@ -150,10 +150,19 @@ def _read_node(declaration: Syntax, head: _Head, family: Family, room: int, repo
     is_whole = not declaration.find("broken")
     if not block and is_whole and family.node.states:
         message = f"{shown(family.node.name)} has no `table`, `noisy-or` or `noisy-max`"
-        report.error("incomplete-node", declaration["name"], message)
+        help = "to leave its numbers to the cases, write `table from` and the name of the data"
+        report.error("incomplete-node", declaration["name"], message, help=help)
     knows_parents = head.parents or (is_whole and not declaration.find("parents"))
     if not (block and family.node.states and knows_parents and _fits(block, family, room, report)):
         return None
+    if source := block.find("source"):
+        for statement in declaration.all("ess", "blended"):
+            keyword = statement["keyword"]
+            report.error("duplicate", keyword, f"`{keyword.text}` is about written numbers, and `table from` has none")
+        if not (head.is_sound and all(family.shape)) or report.failures > failures:
+            return None
+        flat = Table.flat(family.shape, len(family.node.states))
+        return replace(_node(declaration, head, head.parents, flat), table_from=source.text)
     distribution = read_distribution(block, family, report)
     if not distribution or not head.is_sound or report.failures > failures:
         return None

@@ -27,11 +27,11 @@ Correct the name, or add it to the node's `states`. In a row, the states follow 
 
 Correct the name, or declare the group.
 """,
-    "unknown-source": """An `accept` is limited to a source that is not declared.
+    "unknown-source": """An `accept` or a `table from` names a source that is not declared.
 
     accept disputed-table Smoker in vists because "the clinic sees more smokers"
 
-Correct the name, or leave out `in` to cover every source.
+Correct the name. An `accept` without `in` covers every source. `table from` takes data, and no opinion.
 """,
     "unknown-rule": """An `accept` names a rule that does not exist, or whose findings cannot be overruled.
 

@@ -1,7 +1,8 @@
 """`data` and `opinion` declarations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from bnlang.compiler.report import Report
 from bnlang.compiler.scope import Scope
 from bnlang.model import ColumnBinding, DataSource, Ignore, Opinion
 from bnlang.syntax import Syntax
@@ -100,3 +101,14 @@ def _read_ignore(statement: Syntax, scope: Scope) -> Ignore:
         column, *values = where.texts("text")
         return Ignore(nodes, column, tuple(values))
     return Ignore(nodes)
+
+
+def check_table_sources(nodes: Iterable[Syntax], declared: Mapping[str, Syntax], report: Report) -> None:
+    """A file that declares no data may be given some later, which take the one name that its tables use."""
+    named = [source for node in nodes for table in node.all("table") for source in table.all("source")]
+    data = [name for name, each in declared.items() if each.kind != "opinion"]
+    for source in named:
+        if source.text in declared and source.text not in data:
+            report.error("unknown-source", source, f"{shown(source.text)} is an opinion, but `table from` takes data")
+        elif source.text not in (known := data or [named[0].text]):
+            report.unknown("unknown-source", source, f"there are no data called {shown(source.text)}", known)

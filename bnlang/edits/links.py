@@ -32,6 +32,11 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     old = network[repair.name]
     kept = [parent for parent in old.parents if parent in repair.parents]
     new = changed(repair, parents=(*kept, *(parent for parent in repair.parents if parent not in kept)))
+    edits: list[TextEdit] = []
+    if new.parents != old.parents:
+        edits += _edit_parents(compilation, old, new) + _edit_acceptances(compilation, old, new)
+    if old.table_from is not None:
+        return edits
     table = table_of(compilation, old.name)
     is_noisy = repair.distribution.rows_combine
     if not len(repair.distribution.rows):  # a block cannot be empty
@@ -39,10 +44,6 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
         harmless = NoisyMax(repair.distribution.parent_shape, np.full((1, len(repair.parents)), ANY), leak, worth)
         repair = changed(repair, distribution=harmless)
     rows = list(_causes(old, repair, new.parents) if is_noisy else _configurations(network, old, repair, new.parents))
-
-    edits: list[TextEdit] = []
-    if new.parents != old.parents:
-        edits += _edit_parents(compilation, old, new) + _edit_acceptances(compilation, old, new)
     on_node, marks = share_marks(compilation, repair)
     edits += on_node
     keyword = table["keyword"].text

@@ -23,6 +23,8 @@ def table_of(compilation: Compilation, node: str) -> Syntax:
 
 def take_rows(compilation: Compilation, repair: Node, tolerance: float | None = None) -> list[TextEdit]:
     """Rewrite a node's rows as those of `repair`, which has the same rows, after any that it adds."""
+    if compilation.network[repair.name].table_from is not None:
+        return []
     text, network, table = compilation.text, compilation.network, table_of(compilation, repair.name)
     old, new = network[repair.name].distribution, repair.distribution
     tolerance = network.tolerance if tolerance is None else tolerance

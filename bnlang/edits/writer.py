@@ -30,7 +30,7 @@ _LEAST_ESS = 0.01  # stands for a row with no cases behind it, since an `ess` of
 
 
 def write_network(network: Network) -> str:
-    ess = _shared(node.distribution.ess for node in network.nodes.values())
+    ess = _shared(node.distribution.ess for node in network.nodes.values() if node.table_from is None)
     sections = [
         _settings(network, ess),
         *map(write_source, network.sources),
@@ -48,8 +48,6 @@ def write_network(network: Network) -> str:
 
 
 def write_node(network: Network, node: Node, inherited_ess: float = math.inf) -> str:
-    distribution = node.distribution
-    ess = _shared([distribution.ess])
     lines = [f"title {quote(node.title)}"] if node.title else []
     lines.append(f"states {_names(node.states)}")
     if node.cuts:
@@ -57,8 +55,16 @@ def write_node(network: Network, node: Node, inherited_ess: float = math.inf) ->
         lines.append(_cuts(node) + "".join(f" {word} {numeral(end)}" for word, end in ends if end is not None))
     if node.parents:
         lines.append(f"parents {_names(node.parents)}")
-    if ess not in (inherited_ess, math.inf):
-        lines.append(spell_ess(ess))
+    lines += _numbers(network, node, inherited_ess)
+    return _text([*_doc(node.doc), *block(f"node {spell(node.name)}", lines)])
+
+
+def _numbers(network: Network, node: Node, inherited_ess: float) -> list[str]:
+    if node.table_from is not None:
+        return [f"table from {spell(node.table_from)}"]
+    distribution = node.distribution
+    ess = _shared([distribution.ess])
+    lines = [] if ess in (inherited_ess, math.inf) else [spell_ess(ess)]
     if distribution.shared_marks:
         lines.append(spell_marks(distribution.shared_marks))
     rows = write_rows(network, node, ess)
@@ -66,7 +72,7 @@ def write_node(network: Network, node: Node, inherited_ess: float = math.inf) ->
         lines += block("noisy-or" if len(node.states) == 2 else "noisy-max", rows)
     else:
         lines += block("table", rows) if node.parents else [f"table {{ {rows[0]} }}"]
-    return _text([*_doc(node.doc), *block(f"node {spell(node.name)}", lines)])
+    return lines
 
 
 def _cuts(node: Node) -> str:

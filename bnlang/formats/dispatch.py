@@ -6,6 +6,7 @@ import importlib
 import os
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -83,6 +84,8 @@ def write(network: Network, path: Path | str, force: bool = False) -> list[str]:
     path = Path(path)
     kind = _kind(path, WRITABLE, "write")
     notes: list[str] = []
+    if holds_numbers(path):
+        network.require_numbers("they have not been read")
     files.protect(path, force or (kind == ".npz" and _is_compiled(path)))
     if kind == ".bn":
         content = importlib.import_module("bnlang.edits.writer").write_network(network).encode()
@@ -95,6 +98,11 @@ def write(network: Network, path: Path | str, force: bool = False) -> list[str]:
     return notes
 
 
+def holds_numbers(path: Path | str) -> bool:
+    """Whether the format needs the numbers of a `table from`."""
+    return WRITABLE[_kind(Path(path), WRITABLE, "write")] not in ("", "dot", "mermaid")
+
+
 def _is_compiled(path: Path) -> bool:
     """Compiling again replaces a compiled net, but not numpy's other archives, which have the same extension."""
     try:
@@ -104,8 +112,16 @@ def _is_compiled(path: Path) -> bool:
     return True
 
 
-def convert(source: Path | str, target: Path | str, force: bool = False) -> tuple[Network, list[str]]:
-    """Write the net in `source` to `target`. Returns the net, and the notes of reading and of writing."""
+def convert(
+    source: Path | str,
+    target: Path | str,
+    force: bool = False,
+    numbered: Callable[[Network, Path], Network] | None = None,
+) -> tuple[Network, list[str]]:
+    """Write the net in `source` to `target`. Returns the net, and the notes of reading and of writing.
+
+    `numbered` gives the net with the numbers of each `table from`.
+    """
     source, target = Path(source), Path(target)
     _kind(target, WRITABLE, "write")
     network, notes = read_with_notes(source)
@@ -113,6 +129,8 @@ def convert(source: Path | str, target: Path | str, force: bool = False) -> tupl
         raise BnlangError("is the file being read: give --force to overwrite it", path=target)
     if extension(source) == extension(target) == ".bn":
         notes.append("the net is written afresh, without its `#` comments")
+    if numbered and holds_numbers(target):
+        network = numbered(network, source)
     sources = tuple(replace(each, path=_moved(each.path, source.parent, target.parent)) for each in network.sources)
     network = replace(network, sources=sources)
     return network, [*notes, *write(network, target, force)]

@@ -206,6 +206,8 @@ def _losses(network: Network, target: Target) -> list[str]:
             notes.add(f"{lacks} the ess of", name)
         elif (table.patterns[has_ess] == ANY).any():
             notes.add("the ess of a `*` or `else` row is repeated for each row that it covers", name)
+        if node.table_from is not None:
+            notes.add("`table from` is written as the numbers that the cases give", name)
         if node.cuts and not target.cuts:
             notes.add(f"{lacks} the cuts of", name)
         if (node.doc or node.title) and not target.docs:

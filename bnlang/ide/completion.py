@@ -74,7 +74,8 @@ def _names(analysis: Analysis, context: Context, slot: Slot, offset: int) -> Ite
     elif slot.role == "state":
         yield from (offer("state", state, slot.node) for state in declared.states(compilation, slot.node))
     elif slot.role == "source":
-        yield from (offer("source", name) for name in declared.names(compilation, "data", "opinion"))
+        kinds = ("data",) if context.block == "node" else ("data", "opinion")
+        yield from (offer("source", name) for name in declared.names(compilation, *kinds))
     elif slot.role == "rule":
         yield from (Completion(rule, "rule", (rule,)) for rule in SUBJECTS)
     elif slot.role == "column":

@@ -88,6 +88,10 @@ class Context:
                 return Slot(keywords=("from",))
             case ("", ["assert"] | ["assert", *_, "<" | "<=" | ">" | ">="]) | ("queries", [_, ":"]):
                 return Slot(keywords=("P",))
+            case "node", ["table"]:
+                return Slot(keywords=("from",))
+            case "node", ["table", "from"]:
+                return Slot("source")
             case "node", ["parents"] | ["parents", *_, ","]:
                 return Slot("parent", self.owner)
             case ("group", [] | [*_, ","]) | ("propose", ["add" | "remove"] | [_, _, "->"]):

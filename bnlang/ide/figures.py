@@ -1,6 +1,6 @@
 """What hovers and hints share: rows and queries found in the text, and how their figures are written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bnlang.analysis import Analysis
 from bnlang.compiler import Compilation, compile_query
@@ -38,4 +38,8 @@ def sound_query(analysis: Analysis, syntax: Syntax) -> Query | None:
         query = compile_query(analysis.network, analysis.compilation.text[syntax.span.start : syntax.span.end])
     except BnlangError:  # a diagnostic says why
         return None
-    return query if analysis.compilation.affected.isdisjoint(query.nodes) else None
+    return query if is_answerable(analysis, query.nodes) else None
+
+
+def is_answerable(analysis: Analysis, nodes: Sequence[str]) -> bool:
+    return analysis.compilation.affected.isdisjoint(nodes) and analysis.network.has_numbers(nodes)

@@ -26,13 +26,23 @@ def hints(analysis: Analysis, span: Span) -> list[Hint]:
     for declaration in analysis.compilation.tree.within(span):
         if declaration.kind == "node" and (node := sound_node(analysis.compilation, declaration)):
             table = declaration.find("table") or declaration["noisy"]
-            found += [*_rests(node, table), *_rows(analysis, node, table, span)]
+            if node.table_from is None:
+                found += [*_rests(node, table), *_rows(analysis, node, table, span)]
+            elif analysis.network.has_numbers([node.name]):
+                found.append(Hint(table.span.end, _support(analysis.network[node.name])))
         elif declaration.kind in ("queries", "assert"):
             for syntax in declaration.walk(span):
                 if syntax.kind == "query" and (query := sound_query(analysis, syntax)):
                     found.append(Hint(syntax.span.end, _answers(analysis, query)))
     shown = (hint for hint in found if hint.label and span.start <= hint.offset <= span.end)
     return sorted(shown, key=lambda hint: hint.offset)
+
+
+def _support(node: Node) -> str:
+    """The cases behind a `table from`."""
+    cases = (node.distribution.ess - 1).round().astype(int)
+    fewest = f" in {len(cases):,} rows, {cases.min():,} in the rarest" if len(cases) > 1 else ""
+    return plural(int(cases.sum()), "case") + fewest
 
 
 def _rests(node: Node, table: Syntax) -> Iterator[Hint]:

@@ -11,7 +11,7 @@ from bnlang.audit.rules import rule
 from bnlang.diagnostics import Span
 from bnlang.errors import BnlangError
 from bnlang.ide import declared
-from bnlang.ide.figures import row_spans, sound_node, sound_query, with_interval
+from bnlang.ide.figures import is_answerable, row_spans, sound_node, sound_query, with_interval
 from bnlang.ide.mentions import mention_at
 from bnlang.model import Floats, Node, Place, Query
 from bnlang.model.names import spell, spell_link, spell_query, spell_row
@@ -117,7 +117,9 @@ def _node(analysis: Analysis, name: str) -> Iterator[str]:
         return
     if (tier := network.constraints.tier(name)) is not None:
         yield f"In tier {tier + 1} of {len(network.tiers)}."
-    marginal = None if name in compilation.affected else engine_of(network).posterior([name], {})
+    if (data := network[name].table_from) is not None:
+        yield f"Its numbers come from the cases of {spell(data)}."
+    marginal = engine_of(network).posterior([name], {}) if is_answerable(analysis, [name]) else None
     said = {source.name: source.marginal(network, name) for source in analysis.sources}
     yield _comparison(network[name], marginal, said, 0)
     if analysis.audit and analysis.sources and name not in compilation.unsound:

@@ -10,7 +10,7 @@ from bnlang.sources.source import Source
 
 def interim(compiled: Analysis, last: Analysis) -> Analysis:
     """The compiled text, with the findings and sources that no edit since `last` bears on. No file may have changed."""
-    old, new = last.network, compiled.network
+    old, new = last.network, _with_last_tables(compiled.network, last)
     sources = {source.name: source for source in last.sources}
     kept = []
     for diagnostic in last.diagnostics:
@@ -25,9 +25,18 @@ def interim(compiled: Analysis, last: Analysis) -> Analysis:
     same = {declared.name for declared in new.sources if declared in old.sources}
     return replace(
         compiled,
+        network=new,
         diagnostics=(*compiled.diagnostics, *kept),
         sources=tuple(each for each in last.sources if each.name in same) if _coding(old) == _coding(new) else (),
     )
+
+
+def _with_last_tables(network: Network, last: Analysis) -> Network:
+    """An unchanged `table from` keeps the numbers that it had."""
+    before = last.compilation.network
+    names = [name for name in network.without_numbers if before.nodes.get(name) is network[name]]
+    is_same = names and before.sources == network.sources and _coding(before) == _coding(network)
+    return network.with_nodes(*(last.network[name] for name in names)) if is_same else network
 
 
 def _basis(finding: Finding, source: Source | None, network: Network) -> object:

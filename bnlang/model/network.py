@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 
+from bnlang.errors import BnlangError
 from bnlang.model.constraints import Constraints, Prohibition, Tier
 from bnlang.model.declarations import Acceptance, Assertion, DataSource, Link, Opinion, Proposal
 from bnlang.model.layout import Box
@@ -28,6 +29,8 @@ class Node:
     title: str = field(default="", kw_only=True)
     # Where the first and last intervals end in other tools. Here they are open all the same.
     ends: tuple[float | None, float | None] = field(default=(None, None), kw_only=True)
+    # The data that give its numbers, if the expert has none. Until they are read, its table is flat and bears no mark.
+    table_from: str | None = field(default=None, kw_only=True)
 
     @property
     def family(self) -> tuple[str, ...]:
@@ -80,6 +83,20 @@ class Network:
     def allows(self, parent: str, child: str) -> bool:
         """Whether `tiers` and `forbid` leave room for the link. It may still close a cycle."""
         return not (self.tiers or self.prohibitions) or self.constraints.forbidding(parent, child) is None
+
+    @cached_property
+    def without_numbers(self) -> tuple[str, ...]:
+        """The nodes whose tables are yet to be taken from their data."""
+        return tuple(n.name for n in self.nodes.values() if n.table_from is not None and not n.distribution.blended)
+
+    def has_numbers(self, names: Iterable[str]) -> bool:
+        """Whether all the tables are there that an answer about these nodes rests on."""
+        return not self.without_numbers or self.ancestors(names).isdisjoint(self.without_numbers)
+
+    def require_numbers(self, why: str = "the net declares no such data, and none were given") -> "Network":
+        for name in self.without_numbers:
+            raise BnlangError(f"`{name}` has no numbers without the cases of `{self[name].table_from}`: {why}")
+        return self
 
     @cached_property
     def constraints(self) -> Constraints:

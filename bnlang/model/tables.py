@@ -159,6 +159,11 @@ class Table(Distribution):
         rows = np.ascontiguousarray(dense, dtype=np.float64).reshape(-1, dense.shape[-1])
         return cls(shape, configurations(shape), rows, np.broadcast_to(ess, shape).astype(np.float64).reshape(-1))
 
+    @classmethod
+    def flat(cls, parent_shape: tuple[int, ...], states: int) -> Self:
+        """Even rows that are worth one case each: what a table is before anything is known of it."""
+        return cls.from_dense(np.full((*parent_shape, states), 1 / states), 1.0)
+
     @cached_property
     def assignment(self) -> Ints:
         """The row that applies to each configuration, or -1 if none does; its shape is `parent_shape`."""

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import PurePath
 
 from bnlang.analysis import Analysis
@@ -55,6 +56,8 @@ def is_untested(found: Diagnostic | Finding) -> bool:
 def report(analysis: Analysis, progress: Progress = silent) -> str:
     network, audit = analysis.network, analysis.audit
     assert audit is not None, "a report needs an audit"
+    unread = (each.message for each in analysis.diagnostics if each.severity == "error")
+    network.require_numbers(*islice(unread, 1))
     sources = {source.name: source for source in analysis.sources}
     cases = {name: own for name, source in sources.items() if (own := source.as_cases())}
     progress("answering the queries", 0)

@@ -78,6 +78,8 @@ def inherited(network: Network, repair: Node) -> Node:
 
 def taken(network: Network, source: Source | None, repair: Node) -> Node:
     """`repair` as it is to be written. A row with the cases' numbers is worth those cases, and rests on them alone."""
+    if network[repair.name].table_from is not None:  # only its parents are written
+        return repair
     if source and (cases := source.as_cases()) and any(THESE_CASES in marks for marks in repair.distribution.blended):
         mark, table = cases.cases.fingerprint, repair.distribution
         named = tuple(_union([[each or mark for each in marks]]) for marks in table.blended)

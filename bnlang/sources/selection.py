@@ -28,6 +28,12 @@ def selected(source: CaseSource, network: Network, node: str) -> CaseSource:
         raise BnlangError(
             f"the cases are `selected by {spell(node)}`, which they do not record", path=source.cases.path
         )
+    if not network.has_numbers([node]):
+        raise BnlangError(
+            f"cases that are `selected by {spell(node)}` cannot tell how common its states are, so the net must\n"
+            f"write numbers in place of `table from` for {spell(node)} and the nodes that lead to it",
+            path=source.cases.path,
+        )
     stated, observed = stated_shares(network, node), normalised(source.family(node, ())[1][0])
     if stated[observed == 0].sum() > _UNSEEN:
         state = network[node].states[int(np.where(observed == 0, stated, 0).argmax())]

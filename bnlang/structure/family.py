@@ -31,6 +31,8 @@ class Written:
 @remembered
 def narrowed(source: CaseSource, node: Node, kept: tuple[str, ...]) -> Node:
     """Without the other parents: their causes are struck out, or the rows averaged as the cases weigh them."""
+    if node.table_from is not None:  # its numbers are those of cases, and so no prior
+        return replace(node, parents=kept, distribution=Table.flat(source.shape(kept), len(node.states)))
     table = node.distribution
     gone = tuple(axis for axis, parent in enumerate(node.parents) if parent not in kept)
     if table.rows_combine:

@@ -99,6 +99,8 @@ def revised(
     `worth` is the `ess` that the expert's rows turned out to have. If it is infinite, rows that stay within the
     tolerance are left as they are. So are the written rows in `kept`, unless the parents change.
     """
+    if scores.expert[child].table_from is not None:
+        return posterior(scores, child, names)
     node = inherited(scores.expert, posterior(_unlearned(scores, child), child, names))
     table, stated = node.distribution, _stated(scores, node)
     # Imputed cells tell nothing new, so only the cases that record the whole family count towards the `ess`.

@@ -26,7 +26,7 @@ def disputes(copy: WorkingCopy) -> Iterator[Dispute]:
     for name in pending:
         copy.untested[name] = (
             "only the cases that record its whole family were used, as inference from the others would take too long"
-            if name in copy.tables
+            if name in copy.claims
             else "exact inference over the unrecorded nodes around it would take too long"
         )
 
@@ -48,6 +48,7 @@ def _examine(
     for name, posterior in likelihood.posteriors(list(reached)).items():
         progress("testing incomplete cases", 0.5)
         rows = RowLikelihood(likelihood.node(name).distribution, posterior, likelihood.weights)
-        found += tables.disputes(source, cluster, name, rows, likelihood.expected_counts(name, posterior))
+        if cluster.network[name].table_from is None:
+            found += tables.disputes(source, cluster, name, rows, likelihood.expected_counts(name, posterior))
         found += links.disputes(source.name, cluster, name, reached[name], rows, likelihood)
     return found, list(reached), likelihood.cases.share

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from bnlang.audit.finding import Finding, Remark
-from bnlang.audit.rules import Rule
+from bnlang.audit.rules import Rule, untested
 from bnlang.inference import ImpossibleEvidenceError, TooWideError
 from bnlang.model import Network, Place, Query
 from bnlang.model.names import spell, spell_query, spell_row
@@ -34,6 +34,8 @@ def _check(network: Network, index: int) -> Finding | None:
     assertion, place = network.assertions[index], Place("assertion", "", index)
     sides = assertion.left, assertion.right
     nodes = tuple(dict.fromkeys(node for side in sides if isinstance(side, Query) for node in side.nodes))
+    if not network.has_numbers(nodes):
+        return untested.finding(place, "this assertion cannot be checked without the cases of `table from`", "", nodes)
     try:
         left, right = (require(network, side).probability if isinstance(side, Query) else side for side in sides)
         if holds(left, assertion.operator, right):

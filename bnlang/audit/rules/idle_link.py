@@ -26,6 +26,8 @@ _known: WeakKeyDictionary[Node, list[str]] = WeakKeyDictionary()
 
 
 def idle_parents(node: Node) -> list[str]:
+    if node.table_from is not None:
+        return []
     if node not in _known:
         _known[node] = [parent for axis, parent in enumerate(node.parents) if node.distribution.ignores(axis)]
     return _known[node]

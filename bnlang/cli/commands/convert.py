@@ -25,7 +25,9 @@ def command(
         bnlang convert plant.xdsl plant.bn
         bnlang convert alarm.bif.gz alarm.bn
     """
-    network, notes = formats.convert(source, target, force)
+    from bnlang.analysis.sources import numbered
+
+    network, notes = formats.convert(source, target, force, numbered)
     for note in notes:
         print(f"note: {plain(note)}", file=sys.stderr)
     print(plain(f"wrote {target}: {plural(len(network.nodes), 'node')}, {plural(len(network.links), 'link')}"))

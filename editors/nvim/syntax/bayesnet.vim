@@ -12,7 +12,7 @@ syntax match bayesnetKeyword /\v\s@1<=(from|because|where|in|ess)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(title|states|parents|cuts|ess|alpha|tolerance|add|remove|blended)\ze\s+(\k|"|[-.]\d)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(encoding|sheet|missing|weight|column|ignore)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs((cluster|survey-weight|time|selected\s+by)\ze\s+(\k|["*])|random-sample>)/
-syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(table|noisy-or|noisy-max)\ze\s*\{/
+syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(table|noisy-or|noisy-max|logistic)\ze(\s*\{|\s+from\s)/
 syntax match bayesnetKeyword /\v([0-9%.]\s+)@9<=(ascending|descending)>/
 syntax match bayesnetKeyword /\v\s@1<=(below|from|to)\ze\s+-?[0-9.]/
 syntax match bayesnetDefault /\v^\s*\zs(else|leak)\ze\s*(:|-\>)/
