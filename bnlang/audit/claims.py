@@ -14,7 +14,8 @@ from bnlang.sources.fitting import config_weights
 from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, claim_test
 from bnlang.stats.rows import distinct, log_marginal, normalised, pooled, xlogy
-from bnlang.stats.thresholds import EXACT_ESS, SUPPORT
+from bnlang.stats.tails import log_normal_tail
+from bnlang.stats.thresholds import EXACT_ESS, LEAST_ODDS_RATIO, SUPPORT, SUSPICIOUS
 
 _BEYOND_DOUBT = 140  # G for each degree of freedom: p < 1e-30, even if all of them move as one
 
@@ -116,9 +117,41 @@ class Claim:
         return max(0.0, float((xlogy(joint, table.dense) - xlogy(joint, merged)).sum()))
 
 
+class LinkClaim(Claim):
+    """A link into a `table from` claims only that some state of the parent has the least odds ratio, or more."""
+
+    def __init__(self, node: Node, parent: str, strata: Strata) -> None:
+        super().__init__(node, parent, strata)
+        self.theta = self.merged[strata.stratum]
+        self.theta[strata.value == 0, self.theta.sum(0).argmax()] *= LEAST_ODDS_RATIO
+        self.theta = normalised(self.theta)
+        self.expected = self.theta * strata.counts.sum(1, keepdims=True)
+
+    @cached_property
+    def log_p(self) -> float:
+        """Two one-sided tests (Schuirmann, 1987) of Peto's odds ratio, for each pair of states against the others.
+
+        All must reject, so the largest p needs no correction. Effects that cancel between strata are left to G.
+        """
+        test = self.strata.test
+        if not test.df or test.is_significant(SUSPICIOUS):
+            return 0.0
+        by_state, by_value = normalised(test.table.sum(2)), normalised(test.table.sum(1))
+        cases = np.maximum(test.table.sum((1, 2)) - 1, 0)
+        variance = np.einsum("s,sk,sv->kv", cases, by_state * (1 - by_state), by_value * (1 - by_value))
+        excess = np.abs((test.table - test.expected).sum(0))
+        z = (math.log(LEAST_ODDS_RATIO) * variance - excess) / np.sqrt(np.maximum(variance, 1e-300))
+        return float(log_normal_tail(z.min()))
+
+    @cached_property
+    def information(self) -> float:
+        return 0.0
+
+
 @remembered
 def claim(source: CaseSource, node: Node, parent: str) -> Claim:
-    return Claim(node, parent, stratify(source, node.name, node.parents, parent))
+    kind = Claim if node.table_from is None else LinkClaim
+    return kind(node, parent, stratify(source, node.name, node.parents, parent))
 
 
 @remembered

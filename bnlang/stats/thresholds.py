@@ -13,6 +13,9 @@ MISSING_SHARE, SUPERFLUOUS_SHARE, TABLE_SHARE, QUERY_SHARE = 0.40, 0.16, 0.28, 0
 # Drift is a fault of the source and not of the net, so this share comes on top. Its bound is far from tight.
 DRIFT_SHARE = 0.2
 
+# A link without numbers is absent if the cases put its odds ratio below this, by choice.
+LEAST_ODDS_RATIO = 1.5
+
 DECISIVE = 3.0  # a log-likelihood ratio: odds of 20 to 1, "strong" in Kass and Raftery (1995)
 COLUMN_DOUBT = 4.0  # a little more, by choice: where a table or link explains as much, the narrower finding is better
 HIDDEN_DOUBT = 1.0  # a tie-break: of a hidden node's table and its child's, name the one that can be checked

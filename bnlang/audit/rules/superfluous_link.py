@@ -1,7 +1,8 @@
 """A link is absent from the data, or much weaker there than its table says.
 
 A link that the data merely fail to confirm is not disputed: that is `too-little-data`. This finding needs enough
-cases to show that the node follows its other parents alone, and not the table.
+cases to show that the node follows its other parents alone, and not the table. A node with `table from` states no
+strength, so there the cases must rule out an odds ratio of 1.5.
 
     node Leak {
       parents Seal, Shift     # leaks are as common by night as by day
@@ -13,6 +14,7 @@ Remove the link and merge its rows, or overrule the finding:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from bnlang.audit.finding import Finding, LinkEvidence, Remark
 from bnlang.audit.rules import Offer, Rule
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
+from bnlang.stats.thresholds import LEAST_ODDS_RATIO
 from bnlang.wording import number
 
 NAME = "superfluous-link"
@@ -30,6 +33,14 @@ NAME = "superfluous-link"
 def counted(network: Network, source: str, stated: Claim, repair: Node) -> Finding:
     """It quotes a row in which the table claims a difference that the cases would show."""
     implied, strata, test = stated.implied, stated.strata, stated.strata.test
+    evidence = LinkEvidence(log_p=stated.log_p, g=test.statistic, df=test.df, noncentrality=implied.statistic)
+    if stated.node.table_from is not None:
+        return replace(
+            finding(source, stated.parent, repair, evidence, ()),
+            message=f"in `{source}`, the link {spell_link(stated.parent, repair.name)} is absent, or very weak",
+            label=f"{spell(repair.name)} does not vary with {spell(stated.parent)}: G = {test.statistic:,.1f} on "
+            f"{test.df} df, and the cases rule out an odds ratio of {LEAST_ODDS_RATIO}",
+        )
     stratum, state, *values = implied.typical()
     notes = []
     for value in values:
@@ -37,7 +48,6 @@ def counted(network: Network, source: str, stated: Claim, repair: Node) -> Findi
             name = wording.probability(network, repair.name, state, stated.node.parents, strata.configs[at])
             share = wording.share(strata.counts[at, state], strata.counts[at].sum())
             notes.append(f"{name} is {number(stated.theta[at, state])} in the net, and {share}")
-    evidence = LinkEvidence(log_p=stated.log_p, g=test.statistic, df=test.df, noncentrality=implied.statistic)
     return finding(source, stated.parent, repair, evidence, tuple(notes))
 
 
@@ -72,7 +82,8 @@ def finding(source: str, parent: str, repair: Node, evidence: LinkEvidence, note
 
 
 def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
-    yield Offer(f"Remove the link {spell_link(*found.nodes)}, and merge the rows", "remove-link", found.repair)
+    merge = ", and merge the rows" if network[found.nodes[1]].table_from is None else ""
+    yield Offer(f"Remove the link {spell_link(*found.nodes)}{merge}", "remove-link", found.repair)
 
 
 RULE = Rule[LinkEvidence](
