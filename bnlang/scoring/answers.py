@@ -144,6 +144,7 @@ def answer(
             f"{spell_query(network, query)} stands for {size:,} queries, and the limit is {MAX_ANSWERS:,}: "
             "give some of its nodes a state"
         )
+    network.require_numbers("they have not been read")
     listed = sources.values() if isinstance(sources, Mapping) else sources
     fitted_sources = [fit_source(network, source) for source in listed]
     given = {node: state for node, state in query.evidence if state is not None}
