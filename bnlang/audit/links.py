@@ -95,7 +95,8 @@ def compare(network: Network, source: CaseSource, links: Iterable[Link], present
         tables.append(table)
     test = GTest(_stacked(tables))
     if source.survey and len(tables) == 1:
-        test = source.independence(child, tuple(given), tuple(extra))
+        test, by_rows = source.independence(child, tuple(given), tuple(extra)), test.statistic
+        noncentrality *= test.statistic / by_rows if by_rows > 1e-9 else 1
     strength = sum(GTest(table).statistic / (2 * table.sum() * math.log(2)) for table in tables)
     cases = int(min(table.sum() for table in tables))
     return Comparison(test.statistic, test.df, test.log_p, noncentrality, test.statistic / 2 - numbers, strength, cases)

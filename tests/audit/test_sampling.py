@@ -10,6 +10,7 @@ from bnlang.analysis import Workspace
 from bnlang.edits import apply
 from tests.audit import collecting
 from tests.audit.mill import MILL, draw, edited, warned
+from tests.support import SHARED, needs_shared
 
 WRONG_ROW = edited(("no, day: 0.1, 0.9", "no, day: 0.4, 0.6"))
 
@@ -154,3 +155,11 @@ def test_an_unread_column_that_cannot_be_read_stops_nothing(tmp_path):
     columns = collecting.by_machine(draw()) | {"photo": [b"\xff\xfe"] * 6000, "tags": [[1, 2]] * 6000}
     (tmp_path / "mill.bn").write_text(MILL, encoding="utf-8")
     assert warned(bnlang.check(tmp_path / "mill.bn", data=pa.table(columns))) == [("dependent-cases",)]
+
+
+@needs_shared
+def test_flights_share_their_days_weather_and_visibility_still_shows():
+    found = warned(bnlang.check(SHARED / "real" / "flights.bn"))
+    assert found[0] == ("dependent-cases",)
+    assert ("missing-link", "Visib", "ArrDelay") in found
+    assert len(found) <= 12
