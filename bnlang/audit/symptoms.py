@@ -84,7 +84,8 @@ class LinkTests:
     def __init__(self, copy: WorkingCopy, symptoms: Iterable[Symptom]) -> None:
         self._copy, self._fired = copy, {symptom.nodes for symptom in symptoms}
         pairs = {frozenset(nodes) for nodes in self._fired if len(nodes) == 2}
-        self.marginal: Collection[frozenset[str]] = pairs if len(pairs) <= _FEW else ()
+        # Under a design the score is on a cautious scale, and a link's own test sees more.
+        self.marginal: Collection[frozenset[str]] = pairs if len(pairs) <= _FEW or copy.source.survey else ()
 
     def doubts(self, parent: str, child: str) -> bool:
         """At the level of a single test. A family that cannot be counted is open to doubt."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.data.design_columns import TextColumn
-from bnlang.data.table import Chunk, TextTable
+from bnlang.data.table import Cells, Chunk, TextTable
 from bnlang.data.times import LIFE_DATE, read_dates
 from bnlang.errors import BnlangError
 from bnlang.progress import Progress, silent
@@ -68,19 +68,21 @@ class SideColumns:
 
     def column(self, index: int, rows: float = math.inf) -> TextColumn:
         """Its first rows, of those that have been read."""
-        known: dict[str, int] = {}
+        listed: list[str] = []
         parts, lines = [], []
         for chunk in self._chunks[index]:
             texts, indices = chunk.cells[index]
             if rows < len(indices):
                 used, indices = np.unique(indices[: int(rows)], return_inverse=True)
                 texts = [texts[each] for each in used.tolist()]
-            parts.append(np.array([known.setdefault(text.strip(), len(known)) for text in texts], np.int32)[indices])
+            parts.append(indices.astype(np.intp) + len(listed))
+            listed += texts
             lines.append(chunk.lines[: len(indices)])
             if (rows := rows - len(indices)) <= 0:
                 break
         name, decimal = self._table.header[index], self._table.decimal
-        return TextColumn(name, np.concatenate(lines), list(known), np.concatenate(parts), self._markers, decimal)
+        texts, places = Cells.of(list(map(str.strip, listed)))
+        return TextColumn(name, np.concatenate(lines), texts, places[np.concatenate(parts)], self._markers, decimal)
 
     def release(self) -> None:
         self._chunks.clear()
