@@ -34,8 +34,10 @@ class Revision:
         data: object = None,
         say: Callable[[str], None] = lambda line: None,
         progress: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(silent),
+        workspace: Workspace | None = None,
     ) -> None:
-        self._workspace, self._path, self._data, self._say, self._progress = Workspace(), path, data, say, progress
+        self._path, self._data, self._say, self._progress = path, data, say, progress
+        self._workspace = workspace or Workspace()
         self.text, self.analysis = text, self._analyse(text)
         if not self.analysis.sources:
             raise BnlangError("names no source to revise it by: give one with --data", path=path)

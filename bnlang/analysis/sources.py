@@ -1,6 +1,6 @@
 """Opening the sources that a net names, and keeping them open from one edit to the next."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,8 @@ from bnlang.sources.source import Source
 if TYPE_CHECKING:
     from bnlang.data import Cases
     from bnlang.sources.cases import CaseSource
+
+Part = Callable[["CaseSource"], "CaseSource"]  # keeps some of a source's cases, such as those outside a fold
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ def open_source(
     progress: Progress,
     frame: object = None,
     known: Mapping[Hashable, Opened] | None = None,
+    part: Part | None = None,
 ) -> Opened:
     """Read a source, unless one of those known is still current. Raises BnlangError."""
     path = folder / declared.path
@@ -78,6 +81,7 @@ def open_source(
         from bnlang.sources.sampling import sampled
 
         source = sampled(declared, cases, progress)
+        source = part(source) if part else source
         opened = Opened(key, source, cases, source)
     if opened.unselected and declared.selected_by is not None:
         from bnlang.sources.selection import selected

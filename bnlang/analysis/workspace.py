@@ -12,7 +12,7 @@ from bnlang.analysis.findings import diagnose, problem_findings, unreadable
 from bnlang.analysis.origins import Origins
 from bnlang.analysis.result import NOWHERE, SEVERITIES, Analysis
 from bnlang.analysis.settings import Settings
-from bnlang.analysis.sources import Opened, open_source, with_data
+from bnlang.analysis.sources import Opened, Part, open_source, with_data
 from bnlang.audit.finding import Finding
 from bnlang.compiler import Compilation, Compiler
 from bnlang.diagnostics import Diagnostic
@@ -43,8 +43,8 @@ class _Document:
 class Workspace:
     """`compile` may run on one thread while `analyse` runs on another."""
 
-    def __init__(self, overrides: Settings | None = None) -> None:
-        self._overrides = overrides or Settings()
+    def __init__(self, overrides: Settings | None = None, part: Part | None = None) -> None:
+        self._overrides, self._part = overrides or Settings(), part
         self._documents: dict[Path, _Document] = {}
 
     def compile(self, path: Path, text: str) -> Analysis:
@@ -70,7 +70,9 @@ class Workspace:
         known = document.opened_when_sound | document.opened
         for declared in network.sources if is_sound or network.nodes else ():
             try:
-                source = open_source(declared, network, path.parent, progress, frames.get(declared.name), known)
+                source = open_source(
+                    declared, network, path.parent, progress, frames.get(declared.name), known, self._part
+                )
             except BnlangError as error:
                 findings.append(unreadable(declared, error))
             else:

@@ -42,7 +42,14 @@ def with_node(
     for parent in dict.fromkeys(listed):
         builder.declare(parent, find_node(network, parent).states, None)
     family = builder.family(name, listed, None)
-    if table is not None:
+    table_from = table if isinstance(table, str) else old.table_from if old and table is None else None
+    if table_from is not None:
+        if ess is not None:
+            raise BnlangError(f"`{name}` takes its table from the cases, and so has no `ess`")
+        family.set_dense(
+            family.shaped(np.full(math.prod(family.shape) * len(own.states), 1 / len(own.states))), np.ones(1)
+        )
+    elif table is not None:
         coords = {each: list(builder.find(each, None).states) for each in (*listed, name)}
         family.set_dense(family.shaped(_dense(table, coords).ravel()))
     elif old and listed == old.parents:
@@ -54,7 +61,9 @@ def with_node(
     node = replace(
         old or Node(own.name, tuple(own.states), (), distribution), parents=listed, distribution=distribution
     )
-    node = replace(node if cuts is None else _with_cuts(node, cuts), doc=node.doc if doc is None else doc)
+    node = replace(
+        node if cuts is None else _with_cuts(node, cuts), doc=node.doc if doc is None else doc, table_from=table_from
+    )
     if old and listed != old.parents:  # an `accept` of a row names the states of the old parents
         kept = (each for each in network.acceptances if each.row is None or each.nodes != (name,))
         network = replace(network, acceptances=tuple(kept))

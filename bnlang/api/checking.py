@@ -42,6 +42,7 @@ class Checked:
     summary: str
     diagnostics: list[Diagnostic]
     analysis: Analysis = field(repr=False)
+    data: object = field(default=None, repr=False)  # what was given in place of the net's own cases
 
     @property
     def ok(self) -> bool:
@@ -56,12 +57,12 @@ class Checked:
 
         return check_html(self.analysis)
 
-    def report(self, path: str | os.PathLike[str], *, progress: Progress = silent) -> None:
-        """Write the HTML page of `bnlang report`."""
+    def report(self, path: str | os.PathLike[str], *, folds: int | None = None, progress: Progress = silent) -> None:
+        """Write the HTML page of `bnlang report`. `folds` is as in `Net.validate`."""
         from bnlang.report.page import report
 
         check_report_name(Path(path))
-        write_bytes(Path(path), report(self.analysis, progress).encode(errors="replace"))
+        write_bytes(Path(path), report(self.analysis, progress, folds, self.data).encode(errors="replace"))
 
     def draw(self, path: str | os.PathLike[str]) -> None:
         """Write an .svg, .png or .pdf picture of the net, with the disputes marked."""
@@ -100,4 +101,4 @@ def check(
         analysis = Workspace().check(Path(path), data=data, by=by, progress=progress)
     else:
         raise BnlangError(f"expected a Net or the path of a net, not a {type(path).__name__}")
-    return Checked(analysis.summary, [Diagnostic(message) for message in messages(analysis)], analysis)
+    return Checked(analysis.summary, [Diagnostic(message) for message in messages(analysis)], analysis, data)

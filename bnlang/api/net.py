@@ -15,11 +15,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 from bnlang import formats
 from bnlang.api.evidence import find_node, likelihoods, read_evidence, read_states, several
 from bnlang.errors import BnlangError
-from bnlang.files import protect, read_text, shortened, write_bytes
+from bnlang.files import protect, read_text, write_bytes
 from bnlang.inference import Engine
 from bnlang.model import Floats, Link, Network, Node
 from bnlang.progress import Progress, silent
-from bnlang.wording import plain
 
 if TYPE_CHECKING:
     from bnlang.api.links import LinkTests
@@ -79,12 +78,22 @@ class Net:
         """Its path, or one in the working folder for a net that has none."""
         return self.path or Path("net")
 
+    @cached_property
+    def _numbered(self) -> Network:
+        """With the numbers of each `table from`, which are read when they are first needed."""
+        if not self.network.without_numbers:
+            return self.network
+        from bnlang.analysis.sources import numbered
+
+        return numbered(self.network, self.file, self.data, self.sources)
+
     def _opened(self, data: object, progress: Progress) -> "tuple[Network, Sequence[Source]]":
-        from bnlang.analysis import open_sources
+        from bnlang.analysis.sources import numbered, open_sources
 
         if self.sources and data is None:
-            return self.network, self.sources
-        return open_sources(self.network, self.file, self.data if data is None else data, progress)
+            return self._numbered, self.sources
+        network, sources = open_sources(self.network, self.file, self.data if data is None else data, progress)
+        return numbered(network, self.file, sources=sources), sources
 
     def _counted(self, data: object, progress: Progress) -> "tuple[Network, list[CaseSource]]":
         network, sources = self._opened(data, progress)
@@ -94,7 +103,7 @@ class Net:
         """The node's full table, with `.values`, `.dims`, `.coords` and `.ess`; `.to_pandas()` gives a frame."""
         from bnlang.api.tables import labelled
 
-        return labelled(self.network, find_node(self.network, node))
+        return labelled(self._numbered, find_node(self._numbered, node))
 
     def with_node(
         self,
@@ -110,7 +119,8 @@ class Net:
         """A net with this node added, or changed in what is given.
 
         `table` is an array with the parents' axes and then the node's, a dict from the parents' states to rows, or
-        what `Net.table` gives, or its frame. `ess` is one number, or one for each row.
+        what `Net.table` gives, or its frame. A string names the data for a `table from`. `ess` is one number, or one
+        for each row.
         """
         from bnlang.api.building import with_node
 
@@ -121,6 +131,20 @@ class Net:
         from bnlang.api.building import without_node
 
         return Net(without_node(self.network, find_node(self.network, name).name), self.path, data=self.data)
+
+    def fit(
+        self, data: object = None, *, prior: bool = True, new: str | Sequence[str] = (), progress: Progress = silent
+    ) -> "Net":
+        """The net that this one's numbers and the cases give together; without the `prior`, the cases' numbers alone.
+
+        `data` is as in `bnlang.check`, and `new` as in `revise --new`. What was left unfitted comes as one warning.
+        """
+        from bnlang.api.fitting import fit
+
+        fitted, notes, _ = fit(self, data, prior, several(new), progress)
+        if notes:
+            warnings.warn("\n".join(notes), stacklevel=2)
+        return fitted
 
     def revise(
         self, data: object = None, *, blend: bool = False, fade: float = 1.0, new: str | Sequence[str] = ()
@@ -142,7 +166,7 @@ class Net:
         """From this net to the new one: the `.changes`, and the `.movements` of the declared queries' answers."""
         from bnlang.scoring.difference import difference
 
-        return difference(self.network, _as_net(new).network)
+        return difference(self._numbered, _as_net(new)._numbered)
 
     def score(
         self,
@@ -162,7 +186,7 @@ class Net:
             network, sources = self._opened(data, progress)
         elif data is None:
             other = _as_net(against)
-            network, sources = self.network, [OpinionSource(other.file.name, other.network)]
+            network, sources = self._numbered, [OpinionSource(other.file.name, other._numbered)]
         else:
             raise BnlangError("give --data or --against, not both")
         if not sources:
@@ -183,7 +207,7 @@ class Net:
         """The numbers that these queries, or the net's own, depend on most, as in the command's JSON."""
         from bnlang.api.queries import sensitivity
 
-        return sensitivity(self.network, several(query), top)
+        return sensitivity(self._numbered, several(query), top)
 
     def advise(
         self,
@@ -213,7 +237,7 @@ class Net:
 
     @cached_property
     def _engine(self) -> Engine:
-        return Engine(self.network)
+        return Engine(self._numbered)
 
     @overload
     def posterior(self, target: str, evidence: Evidence = None) -> dict[str, float]: ...
@@ -253,7 +277,7 @@ class Net:
         """
         from bnlang.api.prediction import Prediction
 
-        prediction = Prediction(self.network, self.file.parent, cases, target)
+        prediction = Prediction(self._numbered, self.file.parent, cases, target)
         frame, tally = prediction.frame(), prediction.tally
         if tally.unknown or tally.impossible or tally.notes:
             warnings.warn("\n".join([str(tally), *tally.notes]), stacklevel=2)
@@ -272,7 +296,7 @@ class Net:
         from bnlang.api.prediction import Prediction
 
         protect(Path(path), force)
-        prediction = Prediction(self.network, self.file.parent, cases, target, progress)
+        prediction = Prediction(self._numbered, self.file.parent, cases, target, progress)
         prediction.write(Path(path))
         return prediction.tally
 
@@ -282,15 +306,17 @@ class Net:
         data: object = None,
         *,
         given: str | Sequence[str] | None = None,
+        folds: int | None = None,
         progress: Progress = silent,
     ) -> "list[Validation]":
         """How well the net predicts each target, or those of its queries, in each data source that records it.
 
-        `data` is as in `bnlang.check`. The evidence is the nodes `given`, or else every other column.
+        `data` is as in `bnlang.check`. The evidence is the nodes `given`, or else every other column. With
+        `folds`, each result also has the cross-validated figures of the `.fitted` and the `.revised` net.
         """
         from bnlang.api.validation import validate_all
 
-        return validate_all(*self._opened(data, progress), target, given, progress)
+        return validate_all(self, data, target, given, folds, progress)
 
     def observe_next(
         self, target: str, evidence: Evidence = None, *, costs: Mapping[str, float] | None = None
@@ -336,7 +362,7 @@ class Net:
         from bnlang.scoring.answers import answer
 
         weights = {name: likelihoods(find_node(self.network, name), given) for name, given in (soft or {}).items()}
-        return answer(self.network, compile_query(self.network, text), self.sources, weights)
+        return answer(self._numbered, compile_query(self.network, text), self.sources, weights)
 
     def with_sources(self, data: object = None) -> "Net":
         """The net with its sources read, so that answers have `.by_source`. `data` is as in `bnlang.check`."""
@@ -355,14 +381,14 @@ class Net:
         from bnlang.inference import sample
 
         observed, forced = read_states(self.network, evidence), read_states(self.network, do)
-        return as_table(self.network, sample(self.network, cases, seed, observed, forced))
+        return as_table(self.network, sample(self._numbered, cases, seed, observed, forced))
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> list[str]:
         """Write the format that the extension names, and return a note on each thing that it cannot hold.
 
         Only `force` overwrites a file, unless that is a compiled net.
         """
-        network = self.network
+        network = self._numbered if formats.holds_numbers(Path(path)) else self.network
         if self.path and (old := self.path.parent.resolve()) != (new := Path(path).parent.resolve()):
             moved = [
                 source
@@ -380,12 +406,12 @@ class Net:
     def to_pgmpy(self) -> Any:
         from bnlang.formats import peers
 
-        return peers.to_pgmpy(self.network)
+        return peers.to_pgmpy(self._numbered)
 
     def to_pyagrum(self) -> Any:
         from bnlang.formats import peers
 
-        return peers.to_pyagrum(self.network)
+        return peers.to_pyagrum(self._numbered)
 
 
 def load(path: str | os.PathLike[str]) -> Net:
@@ -397,21 +423,12 @@ def load(path: str | os.PathLike[str]) -> Net:
 
 def loads(text: str, path: str | os.PathLike[str] | None = None) -> Net:
     """Compile .bn text. Its sources are found as if it stood at `path`, or else in the working folder."""
-    from bnlang.compiler import Compiler
-    from bnlang.compiler.compilation import failure
+    from bnlang.compiler import read_network
 
     if not isinstance(text, str):
         raise BnlangError(f"expected the text of a net, not a {type(text).__name__}")
     file, text = Path(path or "net"), text.removeprefix("\ufeff")
-    compilation = Compiler().compile(text)
-    if errors := compilation.errors:
-        raise failure(file, text, errors)
-    if not compilation.network.nodes:
-        raise BnlangError("declares no node", path=file)
-    for found in compilation.diagnostics:
-        if found.rule == "reversed-cuts":
-            warnings.warn(plain(str(failure(shortened(file), text, [found]))), stacklevel=1)
-    return Net(compilation.network, file.absolute(), text=text)
+    return Net(read_network(file, text), file.absolute(), text=text)
 
 
 def dumps(net: Net, *, tidy: bool = False) -> str:

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 
 from bnlang.api.evidence import find_nodes
+from bnlang.api.net import Net, dumps
 from bnlang.errors import BnlangError
-from bnlang.model import Network
 from bnlang.model.names import spell
 from bnlang.progress import Progress
 from bnlang.scoring.validation import Validation, validate
-from bnlang.sources.source import Source
 
 
 def validate_all(
-    network: Network,
-    sources: Sequence[Source],
+    net: Net,
+    data: object,
     targets: str | Sequence[str],
     given: str | Sequence[str] | None,
+    folds: int | None,
     progress: Progress,
 ) -> list[Validation]:
+    network, sources = net._opened(data, progress)
+    if data is not None and folds is None and (net.network.sources or net.data is not None):
+        network = net._numbered  # a `table from` is judged on other cases than it came from
     counted = [cases for source in sources if (cases := source.as_cases())]
     if not counted:
         raise BnlangError("there are no cases to validate on: give data, or declare some in the net")
@@ -28,5 +31,13 @@ def validate_all(
     queried = (term.node for block in network.query_sets for query in block.queries for term in query.targets)
     if not (chosen := named or [name for name in dict.fromkeys(queried) if name in recorded]):
         raise BnlangError("name a target, since the net declares no query about a node that the cases record")
+    if folds is not None:
+        from bnlang.analysis.crossvalidation import cross_validate
+
+        text, data, found = dumps(net), net.data if data is None else data, []
+        for source in counted:
+            if own := list(filter(source.covers, chosen)):
+                found += cross_validate(net.file, text, data, source.name, own, evidence, folds, progress)
+        return sorted(found, key=lambda each: chosen.index(each.node))
     pairs = [(source, target) for target in chosen for source in counted if source.covers(target)]
     return [validate(network, source, target, evidence, progress) for source, target in pairs]

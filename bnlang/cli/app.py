@@ -5,17 +5,34 @@ import importlib
 import inspect
 import io
 import os
-import pkgutil
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from bnlang.cli import commands
 from bnlang.cli.terminal import print_error
 from bnlang.errors import BnlangError
+
+GROUPS = {
+    "Start a net": ("init", "convert", "bind"),
+    "Hold it against its sources": ("check", "links", "score", "rule"),
+    "Improve it": ("fit", "revise", "diff", "fmt"),
+    "Ask it questions": ("query", "sensitivity", "advise", "sample"),
+    "Use it on cases": ("validate", "predict"),
+    "Hand it on": ("report", "graph", "compile", "server"),
+}
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), self.commands[name].short_help) for name in names])
 
 
 def _print_version(wanted: bool) -> None:
@@ -34,7 +51,7 @@ def root(
     Examples:
         bnlang convert plant.xdsl plant.bn
         bnlang check plant.bn --data shifts.csv
-        bnlang rule missing-link
+        bnlang fit plant.bn --data shifts.csv -o fitted.xdsl
     """
 
 
@@ -48,17 +65,18 @@ def build(wanted: str = "") -> typer.Typer:
     """The program with every command, or with only the wanted one, which starts sooner."""
     app = typer.Typer(
         name="bnlang",
+        cls=_Grouped,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.callback(help=_help(root))(root)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names = [name for group in GROUPS.values() for name in group]
     for name in [wanted] if wanted in names else names:
         command = importlib.import_module(f"{commands.__name__}.{name}").command
         text = _help(command)
-        app.command(name, help=text, short_help=text.split("\n\n")[0])(command)
+        app.command(name, help=text, short_help=text.split("\n\n")[0].split(". ")[0].removesuffix("."))(command)
     return app
 
 

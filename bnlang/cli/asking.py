@@ -30,6 +30,10 @@ CasesFile = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="A .csv, .csv.gz or .parquet file; standard output if omitted."),
 ]
+Folds = Annotated[
+    int | None,
+    Option(min=2, max=100, metavar="K", help="Cross-validate the net as written, fitted and revised, side by side."),
+]
 Force = Annotated[bool, Option("--force", help="Overwrite the file if it exists.")]
 Output = Annotated[Format, Option("--format", help="How to print the result.")]
 

@@ -199,9 +199,9 @@ def failure(path: Path | str, text: str, errors: Iterable[Diagnostic]) -> Bnlang
     return BnlangError("\n".join(lines), path=path, line=first.line, column=first.column)
 
 
-def read_network(path: Path | str) -> Network:
-    """The net in a .bn file, which must be free of errors. Warns of cuts that may misread numbers."""
-    compilation = Compiler().compile(read_text(Path(path)))
+def read_network(path: Path | str, text: str | None = None) -> Network:
+    """The net in a .bn file, or in its `text`, which must be free of errors. Warns of cuts that may misread numbers."""
+    compilation = Compiler().compile(read_text(Path(path)) if text is None else text)
     if errors := compilation.errors:
         raise failure(path, compilation.text, errors)
     if not compilation.network.nodes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bnlang.errors import BnlangError
 from bnlang.model import Network
-from bnlang.scoring.validation import forecast
+from bnlang.scoring.validation import forecast, joined
 from bnlang.sources.cases import CaseSource
 from bnlang.stats.prediction import Curve
 
@@ -54,9 +54,10 @@ def calibrate(network: Network, source: CaseSource, node: str, states: Sequence[
     if not source.covers(node):
         raise BnlangError("no column records it")
     given = predictors(network, source, node)
-    forecasts, _, impossible = forecast(network, source, node, given)
+    said = forecast(network, source, node, given)
+    forecasts = joined(said, source.name, node)
     found = {network[node].states[state]: forecasts.calibration(state, FEWEST_CASES) for state in states}
     curves = {state: curve for state, curve in found.items() if len(curve.cases)}
     if not curves:
         raise BnlangError("too few cases record it")
-    return Calibration(given, curves, impossible)
+    return Calibration(given, curves, said.impossible)

@@ -53,7 +53,8 @@ def is_untested(found: Diagnostic | Finding) -> bool:
     return rule(found.rule).role == "untested" or found.rule == "unbound-node"
 
 
-def report(analysis: Analysis, progress: Progress = silent) -> str:
+def report(analysis: Analysis, progress: Progress = silent, folds: int | None = None, data: object = None) -> str:
+    """`data` is what the analysis was given, which the `folds` read again."""
     network, audit = analysis.network, analysis.audit
     assert audit is not None, "a report needs an audit"
     unread = (each.message for each in analysis.diagnostics if each.severity == "error")
@@ -109,7 +110,7 @@ def report(analysis: Analysis, progress: Progress = silent) -> str:
             for block in blocks
         ],
         calibrations=_calibrations(analysis, cases, progress),
-        validations=_validations(analysis, cases, progress),
+        validations=_validations(analysis, cases, progress, folds, data),
         accepted=[
             illustrated(Item(found, found.place, found.source), found, rank)
             for rank, found in enumerate(audit.accepted)
@@ -154,14 +155,28 @@ def _calibrations(
     return found
 
 
-def _validations(analysis: Analysis, cases: dict[str, CaseSource], progress: Progress) -> list[Validation]:
+def _validations(
+    analysis: Analysis, cases: dict[str, CaseSource], progress: Progress, folds: int | None, data: object
+) -> list[Validation]:
     """Of the queries' targets. Errors leave stand-ins in the net, whose predictions would be nobody's."""
     found = []
     for node in () if analysis.compilation.errors else queried_states(analysis.network):
         for source in cases.values():
             with suppress(BnlangError):  # not recorded, or too wide
                 found.append(validate(analysis.network, source, node, progress=progress))
-    return found
+    if folds is None:
+        return found
+    if not found:
+        raise BnlangError("folds need a net without errors, and a query about a node that the cases record")
+    from bnlang.analysis.crossvalidation import cross_validate
+
+    path, text = analysis.path, analysis.compilation.text
+    targets = {name: [each.node for each in found if each.source == name] for name in cases}
+    return [
+        each
+        for name, nodes in targets.items()
+        for each in (cross_validate(path, text, data, name, nodes, None, folds, progress) if nodes else ())
+    ]
 
 
 def _advice(analysis: Analysis, cases: dict[str, CaseSource]) -> dict[str, Advice | str]:

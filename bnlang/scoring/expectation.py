@@ -6,7 +6,7 @@ import numpy as np
 
 from bnlang.data import Batch
 from bnlang.inference.components import MissingComponents
-from bnlang.model import Floats, Network
+from bnlang.model import Floats, Ints, Network
 from bnlang.scoring.estimate import engine_of
 
 _CHUNK_ENTRIES = 2**22  # of posteriors held at once
@@ -24,9 +24,26 @@ def pieces(network: Network, batch: Batch) -> Iterator[Batch]:
 
 
 class Expectation:
-    """`tables` are flat, with a number for each entry of some families. An impossible case counts nowhere."""
+    """`tables` are flat, with a number for each entry of some families. An impossible case counts nowhere.
 
-    def __init__(self, network: Network, batch: Batch, tables: Mapping[str, Floats], tick: Tick) -> None:
+    `with_information` adds up ‖P(x, c | case) − P(c | case)·P(x | c)‖² over the cases, for each configuration c of the
+    parents: the squared score of its row.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        batch: Batch,
+        tables: Mapping[str, Floats],
+        tick: Tick,
+        *,
+        with_information: bool = False,
+    ) -> None:
+        self._rows = {
+            name: network[name].distribution.dense.reshape(-1, len(network[name].states))
+            for name in (tables if with_information else ())
+        }
+        self.squared_scores = {name: np.zeros(len(rows)) for name, rows in self._rows.items()}
         self._network, self._batch, self._tables, self._tick = network, batch, tables, tick
         self.weights = np.ones(len(batch)) if batch.weights is None else batch.weights.astype(float)
         self.counts = {name: np.zeros(len(table)) for name, table in tables.items()}
@@ -53,6 +70,8 @@ class Expectation:
                 places = np.ravel_multi_index([columns[each][cases] for each in family], self._network.shape(family))
                 self.counts[name] += np.bincount(places, self.weights[cases], len(self.counts[name]))
                 self.sums[cases] += self._tables[name][places]
+                if name in self._rows:
+                    self._add_scores(name, places[None], np.ones((1, len(places))), self.weights[cases])
 
     def _add_posteriors(self, names: list[str]) -> None:
         possible = np.flatnonzero(np.isfinite(self.logs))
@@ -65,6 +84,10 @@ class Expectation:
                 chances = posterior.reshape(len(cases), -1)
                 self.counts[name] += self.weights[cases] @ chances
                 self.sums[cases] += chances @ self._tables[name]
+                if (rows := self._rows.get(name)) is not None:
+                    joint = chances.reshape(len(cases), *rows.shape)
+                    scores = joint - np.einsum("nck->nc", joint)[..., None] * rows
+                    self.squared_scores[name] += self.weights[cases] @ np.einsum("nck,nck->nc", scores, scores)
 
     def _add_components(self, components: MissingComponents) -> None:
         is_counted = np.isfinite(self.logs)
@@ -75,9 +98,22 @@ class Expectation:
             for name, (places, chances) in families.items():
                 np.add.at(self.counts[name], places.ravel(), (chances * weights).ravel())
                 self.sums[cases] += (chances * self._tables[name][places]).sum(axis=0)
+                if name in self._rows:
+                    self._add_scores(name, places, chances, weights)
         if not np.isfinite(self.logs[is_counted]).all():  # one component ruled out a case that others had counted
-            for counts in self.counts.values():
+            for counts in (*self.counts.values(), *self.squared_scores.values()):
                 counts[:] = 0
             self.sums[:] = 0
             self.logs = np.where(np.isfinite(self.logs), components.observed_logs(), -np.inf)
             self._add_components(components)
+
+    def _add_scores(self, name: str, places: Ints, chances: Floats, weights: Floats) -> None:
+        """Both arrays are (entries, cases). If the node itself is a gap, its states follow each other."""
+        rows = self._rows[name]
+        states = rows.shape[1]
+        run = states if len(places) > 1 and places[1, 0] - places[0, 0] == 1 else 1
+        joint = np.broadcast_to(chances, places.shape).reshape(len(places) // run, run, -1)
+        total, configs = joint.sum(1), places[::run] // states
+        crossed = (joint * rows.ravel()[places].reshape(joint.shape)).sum(1)
+        squares = (joint**2).sum(1) - 2 * total * crossed + total**2 * (rows[configs] ** 2).sum(-1)
+        np.add.at(self.squared_scores[name], configs.ravel(), (squares * weights).ravel())

@@ -1,11 +1,7 @@
-"""How well a net predicts a node in cases that record it, beside the base rate.
+"""How well a net predicts a node in cases that record it, beside the base rate and beside other nets."""
 
-`forecast` takes a net and cases, and `measure` takes forecasts from anywhere, such as the joined folds of a
-cross-validation.
-"""
-
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +22,7 @@ Interval = tuple[float, float]
 
 
 class Forecast(NamedTuple):
-    forecasts: Forecasts
+    parts: list[Forecasts]
     unrecorded: int  # cases left out because the target's cell is empty
     impossible: int  # and because the net rules out their evidence
 
@@ -40,7 +36,23 @@ class Measures:
 
 
 @dataclass(frozen=True, eq=False)
-class Validation(Measures):
+class Gain(Measures):
+    """Measures, and how they stand to those of a yardstick."""
+
+    intervals: dict[str, Interval | None]  # 95%, by measure
+    gain: float  # the yardstick's log-loss less this one
+    gain_interval: Interval
+
+    @property
+    def verdict(self) -> str:
+        low, high = self.gain_interval
+        return "better than" if low > 1e-12 else "worse than" if high < -1e-12 else "not clearly different from"
+
+
+@dataclass(frozen=True, eq=False)
+class Validation(Gain):
+    """Its yardstick is the base rate."""
+
     node: str
     source: str
     states: tuple[str, ...]
@@ -50,18 +62,17 @@ class Validation(Measures):
     unrecorded: int
     impossible: int
     ruled_out: int  # cases that are scored, although the net gave their outcome no chance
-    intervals: dict[str, Interval | None]  # 95%, by measure
     base_rate: Measures  # of giving every case the outcomes' own frequencies
-    gain: float  # the base rate's log-loss less the net's
-    gain_interval: Interval
     confusion: Floats  # (outcomes, likeliest states)
     calibration: dict[str, Curve]  # by state; of two, the first says it all
     overlap: Standing  # whether the net's numbers rest on these cases
+    folds: int | None = None
+    fitted: Gain | None = None  # with folds: the fitted net, whose yardstick is this one
+    revised: Gain | None = None
 
     @property
-    def verdict(self) -> str:
-        low, high = self.gain_interval
-        return "better than" if low > 1e-12 else "worse than" if high < -1e-12 else "not clearly different from"
+    def alternatives(self) -> dict[str, Gain]:
+        return {name: each for name, each in (("fitted", self.fitted), ("revised", self.revised)) if each}
 
     def as_json(self) -> dict[str, Any]:
         calibration = {
@@ -69,48 +80,85 @@ class Validation(Measures):
             for state, curve in self.calibration.items()
         }
         tables = {"base_rate": vars(self.base_rate), "confusion": self.confusion.tolist(), "calibration": calibration}
-        return {"node": self.node} | vars(self) | tables
+        return (
+            {"node": self.node} | vars(self) | tables | {name: vars(each) for name, each in self.alternatives.items()}
+        )
 
 
 def validate(
     network: Network, source: CaseSource, target: str, given: Collection[str] | None = None, progress: Progress = silent
 ) -> Validation:
     """Predict the target in each case from the nodes `given`, or from all the others that have a column."""
-    nodes = tuple(name for name in network.nodes if name != target and source.covers(name))
-    nodes = nodes if given is None else tuple(name for name in nodes if name in given)
-    found = forecast(network, source, target, nodes, progress=progress)
+    nodes = predictors(network, source, target, given)
+    found = forecast(network, source, target, nodes, progress)
     seen = overlap(network, source, network.ancestors((target, *nodes)))
     return measure(found, network[target], source.name, nodes, seen)
 
 
+def predictors(network: Network, source: CaseSource, target: str, given: Collection[str] | None) -> tuple[str, ...]:
+    nodes = tuple(name for name in network.nodes if name != target and source.covers(name))
+    return nodes if given is None else tuple(name for name in nodes if name in given)
+
+
 def forecast(
-    network: Network,
+    network: Network, source: CaseSource, target: str, given: Collection[str], progress: Progress = silent
+) -> Forecast:
+    if not source.covers(target):
+        raise BnlangError(f"no column of `{source.name}` records `{spell(target)}`")
+    return forecast_each([(network, source.cases.batches())], source, target, given, progress)[0]
+
+
+def forecast_each(
+    nets: Sequence[tuple[Network, Iterable[Batch]]],
     source: CaseSource,
     target: str,
     given: Collection[str],
-    batches: Iterable[Batch] | None = None,
     progress: Progress = silent,
-) -> Forecast:
-    """For all the source's cases, or for those in `batches`, such as one fold."""
-    if not source.covers(target):
-        raise BnlangError(f"no column of `{source.name}` records `{spell(target)}`")
-    engine, missing = engine_of(network), len(network[target].states)
-    parts, unrecorded, impossible, done = [], 0, 0, 0
-    for batch in source.cases.batches() if batches is None else batches:
+) -> list[Forecast]:
+    """Each net has its own reading of the same cases. A case that one of them cannot score is left out of all."""
+    engines, missing = [engine_of(network) for network, _ in nets], len(nets[0][0][target].states)
+    parts: list[list[Forecasts]] = [[] for _ in nets]
+    unrecorded, impossible, done = 0, 0, 0
+    for batches in zip(*(own for _, own in nets), strict=True):
         progress("validating", done / source.cases.total)
-        done += batch.count()
-        sample, outcomes = _sample(source, batch), batch.columns[target]
-        unrecorded += int(sample.counts[outcomes == missing].sum())
-        rows = np.flatnonzero((outcomes < missing) & (sample.weights > 0))
-        evidence = {name: batch.columns[name][rows] for name in given} | {target: np.full(len(rows), missing)}
-        chances = engine.predictions(target, evidence)
-        is_possible = ~np.isnan(chances[:, 0])
+        done += batches[0].count()
+        sample = _sample(source, batches[0])
+        is_recorded = np.all([batch.columns[target] < missing for batch in batches], axis=0)
+        unrecorded += int(sample.counts[~is_recorded].sum())
+        rows = np.flatnonzero(is_recorded & (sample.weights > 0))
+        chances = []
+        for engine, batch in zip(engines, batches, strict=True):
+            evidence = {name: batch.columns[name][rows] for name in given if name in batch.columns}
+            chances.append(engine.predictions(target, evidence | {target: np.full(len(rows), missing)}))
+        is_possible = ~np.isnan([each[:, 0] for each in chances]).any(0)
         impossible += int(sample.counts[rows[~is_possible]].sum())
         if len(rows := rows[is_possible]):
-            parts.append(Forecasts(chances[is_possible], outcomes[rows], sample.take(rows)))
-    if not parts:
-        raise BnlangError(f"the net rules out every case of `{source.name}` that records `{spell(target)}`")
-    return Forecast(Forecasts.joined(parts), unrecorded, impossible)
+            for own, each, batch in zip(parts, chances, batches, strict=True):
+                own.append(Forecasts(each[is_possible], batch.columns[target][rows], sample.take(rows)))
+    return [Forecast(own, unrecorded, impossible) for own in parts]
+
+
+def joined(found: Forecast, source: str, target: str) -> Forecasts:
+    if not found.parts:
+        raise BnlangError(f"the net rules out every case of `{source}` that records `{spell(target)}`")
+    return Forecasts.joined(found.parts)
+
+
+def compare(
+    by_net: Mapping[str, Sequence[Forecast]], target: Node, source: str, given: tuple[str, ...], seen: Standing
+) -> Validation:
+    """From the folds of the `expert`, `fitted` and `revised` nets. The gains are paired, case by case."""
+    whole = {
+        name: Forecast(
+            [part for each in folds for part in each.parts],
+            sum(each.unrecorded for each in folds),
+            sum(each.impossible for each in folds),
+        )
+        for name, folds in by_net.items()
+    }
+    expert, fitted, revised = (joined(whole[name], source, target.name) for name in ("expert", "fitted", "revised"))
+    loss, own = expert.log_loss(), measure(whole["expert"], target, source, given, seen)
+    return replace(own, folds=len(by_net["expert"]), fitted=_gain(fitted, loss), revised=_gain(revised, loss))
 
 
 def _sample(source: CaseSource, batch: Batch) -> Sample:
@@ -120,13 +168,10 @@ def _sample(source: CaseSource, batch: Batch) -> Sample:
 
 
 def measure(found: Forecast, target: Node, source: str, given: tuple[str, ...], seen: Standing) -> Validation:
-    forecasts, sample = found.forecasts, found.forecasts.sample
-    loss, brier, accuracy, auc = own = _measures(forecasts)
-    base = _measures(forecasts.base_rate())
-    gain = base[0].minus(loss)
-    rarest = min(count for count in np.bincount(forecasts.outcomes, sample.counts).tolist() if count)
+    forecasts = joined(found, source, target.name)
+    sample, base = forecasts.sample, _measures(forecasts.base_rate())
     return Validation(
-        **vars(_values(*own)),
+        **vars(_gain(forecasts, base[0])),
         node=target.name,
         source=source,
         states=target.states,
@@ -136,15 +181,7 @@ def measure(found: Forecast, target: Node, source: str, given: tuple[str, ...], 
         unrecorded=found.unrecorded,
         impossible=found.impossible,
         ruled_out=int(sample.counts[forecasts.chance_of_outcome == 0].sum()),
-        intervals={
-            "log_loss": sample.interval(loss, 0),
-            "brier": sample.interval(brier, 0, 1 if len(target.states) == 2 else 2),
-            "accuracy": sample.share_interval(accuracy),
-            "auc": sample.share_interval(auc, rarest) if auc else None,
-        },
         base_rate=_values(*base),
-        gain=gain.value,
-        gain_interval=sample.interval(gain),
         confusion=forecasts.confusion(),
         calibration={
             state: forecasts.calibration(code)
@@ -152,6 +189,20 @@ def measure(found: Forecast, target: Node, source: str, given: tuple[str, ...], 
         },
         overlap=seen,
     )
+
+
+def _gain(forecasts: Forecasts, yardstick: Linearised) -> Gain:
+    sample = forecasts.sample
+    loss, brier, accuracy, auc = own = _measures(forecasts)
+    rarest = min(count for count in np.bincount(forecasts.outcomes, sample.counts).tolist() if count)
+    intervals = {
+        "log_loss": sample.interval(loss, 0),
+        "brier": sample.interval(brier, 0, 1 if forecasts.chances.shape[1] == 2 else 2),
+        "accuracy": sample.share_interval(accuracy),
+        "auc": sample.share_interval(auc, rarest) if auc else None,
+    }
+    gain = yardstick.minus(loss)
+    return Gain(**vars(_values(*own)), intervals=intervals, gain=gain.value, gain_interval=sample.interval(gain))
 
 
 def _measures(forecasts: Forecasts) -> tuple[Linearised, Linearised, Linearised, Linearised | None]:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Net
+from bnlang.cli.asking import Data, Folds, Net
 from bnlang.cli.terminal import interruptible, progress_bar
 from bnlang.wording import plain
 
@@ -12,6 +12,7 @@ def command(
     net: Net,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="Where to write the page.")],
     data: Data = None,
+    folds: Folds = None,
 ) -> None:
     """Write one page on how a net holds up, for a reader who is no statistician. It works offline and prints.
 
@@ -26,5 +27,5 @@ def command(
 
         check_report_name(output)
         checked = check(net, data, progress=progress)
-        checked.report(output, progress=progress)
+        checked.report(output, folds=folds, progress=progress)
     print(plain(f"wrote {output}: {checked.summary}"))

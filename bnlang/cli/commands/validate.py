@@ -2,12 +2,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Format, Net, Output, span
+from bnlang.cli.asking import Data, Folds, Format, Net, Output, span
 from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
 from bnlang.wording import figure, listed, plain, plural
 
 if TYPE_CHECKING:
-    from bnlang.scoring.validation import Validation
+    from bnlang.scoring.validation import Gain, Validation
 
 
 def command(
@@ -20,25 +20,27 @@ def command(
         list[str] | None, Option(metavar="NODE", help="A node to predict from; by default, every other with a column.")
     ] = None,
     data: Data = None,
+    folds: Folds = None,
     format: Output = Format.text,
 ) -> None:
     """Measure how well a net predicts a node in cases that record it, beside the base rate.
 
     Examples:
         bnlang validate clinic.bn --target Cancer
+        bnlang validate clinic.bn --target Cancer --folds 5
         bnlang validate clinic.bn --target Cancer --given Smoker --given Age --data new.csv --format json
     """
     with interruptible(), progress_bar() as progress:
         from bnlang.api.net import load
 
-        results = load(net).validate(target or (), data, given=given or None, progress=progress)
+        results = load(net).validate(target or (), data, given=given or None, folds=folds, progress=progress)
     if format == Format.json:
         print_json({"targets": [result.as_json() for result in results]})
         return
     for index, result in enumerate(results):
         print("\n" * bool(index), end="")
         _print_measures(result)
-        _print_tables(result)
+        (_print_folds if result.folds else _print_tables)(result)
 
 
 def _print_measures(result: "Validation") -> None:
@@ -68,8 +70,26 @@ def _print_measures(result: "Validation") -> None:
     ]
     print()
     print_table(["", "net", "95% interval", "base rate"], rows, "<>>>")
+    print(f"\nBy log-loss the net is {result.verdict} the base rate: {_gain(result)}.\n")
+
+
+def _print_folds(result: "Validation") -> None:
+    from bnlang.scoring.validation import MEASURES
+
+    nets = {"as written": result, **result.alternatives}
+    keys = [key for key in MEASURES if all(each.intervals[key] for each in nets.values())]
+    print(f"In {result.folds} folds, each scored by nets that were fitted and revised on the other cases:\n")
+    print_table(
+        ["", *nets], [[MEASURES[key], *(figure(getattr(each, key)) for each in nets.values())] for key in keys], "<>>>"
+    )
+    print()
+    for name, each in result.alternatives.items():
+        print(f"The {name} net is {each.verdict} the net as written: {_gain(each)}.")
+
+
+def _gain(result: "Gain") -> str:
     margin = f" ({span(result.gain_interval)})" if abs(result.gain) > 1e-12 and span(result.gain_interval) else ""
-    print(f"\nBy log-loss the net is {result.verdict} the base rate: it gains {round(result.gain, 12):.3g}{margin}.\n")
+    return f"it gains {round(result.gain, 12) + 0:.3g}{margin}"
 
 
 def _print_tables(result: "Validation") -> None:

@@ -1,0 +1,91 @@
+"""`bnlang fit`: which rows learn from which cases."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bnlang.analysis.blending import NewCases, Unseen
+from bnlang.audit.acceptance import applicable, covering
+from bnlang.errors import BnlangError
+from bnlang.inference import TooWideError
+from bnlang.learning.counts import Counts
+from bnlang.learning.fit import fit
+from bnlang.model import Network, Node
+from bnlang.progress import Progress, silent
+from bnlang.sources.cases import CaseSource
+from bnlang.wording import listed
+
+Say = Callable[[str], None]
+
+
+def fitted(
+    network: Network,
+    sources: Sequence[CaseSource],
+    answers: NewCases,
+    *,
+    has_prior: bool = True,
+    say: Say = lambda note: None,
+    progress: Progress = silent,
+) -> Network:
+    """The net's `table from` nodes must still be without numbers."""
+    if not sources:
+        raise BnlangError("there are no cases to fit the net to: give --data, or declare data in the net")
+    unseen = Unseen(answers, say)
+    rows: dict[CaseSource, dict[str, np.ndarray]] = {}
+    seen, overruled = [], []
+    for name, node in network.nodes.items():
+        used: set[str] = set()
+        for source in sources:
+            if node.table_from not in (None, source.name):
+                continue
+            if not (trusted := _trusted(network, node, source)).all():
+                overruled.append(name)
+            # Two sources with one fingerprint may be copies, or parts of one file that each ignores the rest.
+            is_twin = source.cases.fingerprint in used and source.covers(name)
+            used |= {source.cases.fingerprint} if source.covers(name) else set()
+            marks = node.distribution.marks if has_prior else ((),) * len(trusted)
+            for kind in dict.fromkeys(marks):
+                if (own := trusted & [each == kind for each in marks]).any():
+                    part = unseen(source, kind)
+                    part = unseen.asked(source) if is_twin and part.cases.total else part
+                    if part.cases.total:
+                        rows.setdefault(part, {})[name] = own | rows.get(part, {}).get(name, False)
+                    else:
+                        seen.append(name)
+    parts = [Counts(network, source, own) for source, own in rows.items()]
+    informed = {name for part in parts for name in (*part.complete, *part.inferred)}
+    for name in network.without_numbers:
+        if name not in informed:
+            raise BnlangError(f"`{name}` has no numbers, and no cases of `{network[name].table_from}` bear on it")
+    too_large = [name for part in parts for name in part.too_large]
+    try:
+        result = fit(network, parts, has_prior, progress)
+    except TooWideError:
+        parts = [Counts(network, source, own, may_infer=False) for source, own in rows.items()]
+        too_large = [name for part in parts for name in part.too_large]
+        result = fit(network, parts, has_prior, progress)
+    idle = [name for name in network.nodes if name not in informed and name not in seen and name not in overruled]
+    for names, note in (
+        (seen, "rows that already rest on these cases stay as they are, in"),
+        (overruled, "rows whose dispute is accepted do not learn from that source, in"),
+        (idle, "no case bears on"),
+        (too_large, "inference is too wide, so only the cases that record the whole family count for"),
+    ):
+        if names:
+            say(f"{note} {listed([f'`{name}`' for name in dict.fromkeys(names)])}")
+    return result
+
+
+def _trusted(network: Network, node: Node, source: CaseSource) -> np.ndarray:
+    """The rows for which the expert has not overruled this source."""
+    patterns = node.distribution.patterns
+    if node.table_from is not None or not network.acceptances:
+        return np.ones(len(patterns), bool)
+    columns = {name for _, each in applicable(network, source.name, "disputed-node") for name in each.nodes}
+    for _, each in applicable(network, source.name, "disputed-group"):
+        columns.update(network.groups.get(each.group or "", ()))
+    if not columns.isdisjoint(node.family):
+        return np.zeros(len(patterns), bool)
+    return np.array(
+        [covering(network, source.name, "disputed-table", [node.name], row) is None for row in patterns.tolist()]
+    )

@@ -1,0 +1,1 @@
+"""Fitting every table of a net to cases, with the expert's numbers as the prior."""

@@ -1,0 +1,127 @@
+"""Posterior means of all tables. Where cells are empty or rows combine, they are found together by EM."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bnlang.learning.counts import Counts
+from bnlang.learning.priors import no_priors, priors
+from bnlang.model import Floats, Network, Node
+from bnlang.progress import Progress
+from bnlang.sources.incomplete.likelihood import FLOOR
+from bnlang.sources.provenance import blended
+from bnlang.stats.em import Tables, maximise
+from bnlang.stats.rows import normalised, xlogy
+from bnlang.stats.thresholds import START_SMOOTHING
+
+_PRECISION = 0.01  # in log-likelihood
+_MOST_ROUNDS = 100
+_PRIOR_ROUNDS = 3  # of judging the rows' firmness and fitting, where counting alone would misjudge it
+_LEAST_CASES = 0.01  # a row with less information stays as it is
+
+ByNode = dict[str, Floats]
+
+
+def fit(network: Network, parts: Sequence[Counts], has_prior: bool, progress: Progress) -> Network:
+    """Each row that has learned is worth its cases more, and bears their mark."""
+    zeros = {name: np.zeros(network[name].distribution.rows.shape) for part in parts for name in part.rows}
+    by_part = [part.complete for part in parts]
+    complete = _total(zeros, by_part)
+
+    def judged(counts: ByNode) -> tuple[ByNode, float]:
+        return priors(network, counts) if has_prior else (no_priors(network, counts), math.inf)
+
+    pseudo_counts, worth = judged(complete)
+    inferred = {name for part in parts for name in part.inferred}
+    iterated = [name for name in zeros if name in inferred or network[name].distribution.rows_combine]
+    possible = {name: _possible(network[name], complete[name]) | (not has_prior) for name in zeros}
+    rows = {name: normalised((pseudo_counts[name] + complete[name]) * possible[name]) for name in zeros}
+    if allowed := {name: possible[name] for name in iterated}:
+        if not has_prior:
+            rows |= {name: normalised(complete[name] + rows[name] + START_SMOOTHING) for name in iterated}
+        is_unsure = any(part.hidden or (part.inferred and part.source.missingness_predictors) for part in parts)
+        for _ in range(_PRIOR_ROUNDS if is_unsure and has_prior else 1):
+            current = _with_rows(network, rows)
+            by_part = [part.expected(current, with_information=True).informative for part in parts]
+            pseudo_counts, worth = judged(counts := _total(zeros, by_part))
+            rows |= {
+                name: normalised((pseudo_counts[name] + counts[name]) * possible[name])
+                for name in zeros.keys() - allowed
+            }
+            rows |= _maximised(network, parts, rows, pseudo_counts, allowed, progress)
+    nodes = []
+    for name in zeros:
+        batches: dict[str, dict[int, Floats]] = {}
+        for part, found in zip(parts, by_part, strict=True):
+            if name in found:
+                batch = batches.setdefault(part.source.cases.fingerprint, {})
+                for row in np.flatnonzero(part.rows[name]).tolist():
+                    batch[row] = batch.get(row, 0) + found[name][row]
+        cases = sum((found[name] for found in by_part if name in found), zeros[name]).sum(1)
+        nodes.append(_posterior(network[name], rows[name], pseudo_counts[name], batches, cases, worth))
+    return network.with_nodes(*nodes)
+
+
+def _possible(node: Node, complete: Floats) -> np.ndarray:
+    """What the expert rules out stays so, until a case shows it outright. A cause's counts are only expected ones."""
+    return (node.distribution.rows > 0) | (complete > (0.5 if node.distribution.rows_combine else 0))
+
+
+def _total(zeros: ByNode, parts: Iterable[Mapping[str, Floats]]) -> ByNode:
+    total = dict(zeros)
+    for part in parts:
+        total |= {name: total[name] + counts for name, counts in part.items()}
+    return total
+
+
+def _with_rows(network: Network, rows: Mapping[str, Floats]) -> Network:
+    """No case is impossible here, so that one stray cell does not silence the rest of its case."""
+    tables = ((node, rows.get(name, node.distribution.rows)) for name, node in network.nodes.items())
+    return network.with_nodes(
+        *(replace(node, distribution=replace(node.distribution, rows=normalised(own + FLOOR))) for node, own in tables)
+    )
+
+
+def _maximised(
+    network: Network,
+    parts: Sequence[Counts],
+    rows: ByNode,
+    pseudo_counts: ByNode,
+    allowed: Mapping[str, np.ndarray],
+    progress: Progress,
+) -> ByNode:
+    # The likelihood is on the scale that all families share, so the priors are brought onto it.
+    weights = {name: pseudo_counts[name] for name in allowed}
+    for part in parts:
+        weights |= {name: pseudo_counts[name] / np.where(each > 0, each, 1) for name, each in part.scales.items()}
+    steps = 0
+
+    def step(tables: Tables) -> tuple[float, Tables]:
+        nonlocal steps
+        steps += 1
+        progress("fitting", steps / (steps + 10))
+        own = dict(zip(allowed, tables, strict=True))
+        current = _with_rows(network, rows | own)
+        found = [part.expected(current) for part in parts]
+        totals = _total(pseudo_counts, (each.counts for each in found))
+        value = sum(each.log_likelihood for each in found)
+        value += sum(float(xlogy(weights[name] * allowed[name], own[name] + FLOOR).sum()) for name in own)
+        return value, [normalised(totals[name] * allowed[name]) for name in own]
+
+    best = maximise(step, [normalised(rows[name] * allowed[name]) for name in allowed], _MOST_ROUNDS, _PRECISION)[1]
+    return dict(zip(allowed, best, strict=True))
+
+
+def _posterior(
+    node: Node, rows: Floats, pseudo_counts: Floats, batches: dict[str, dict[int, Floats]], cases: Floats, worth: float
+) -> Node:
+    """A row that no case bears on keeps its numbers, and an `ess` only if it had one or the net is rough."""
+    old = node.distribution
+    is_certain = np.isinf(old.ess) & ((old.rows == 1) & (rows == 1)).any(1)  # a definition, which the cases bear out
+    learns = (cases >= _LEAST_CASES) & ~is_certain
+    ess = np.where(learns, pseudo_counts.sum(1), np.where(np.isinf(old.ess) & ~is_certain, worth, old.ess))
+    new = blended(replace(node, distribution=replace(old, ess=ess)), batches).distribution
+    table = replace(new, rows=np.where(learns[:, None], rows, old.rows), ess=np.where(learns, new.ess, ess))
+    return replace(node, distribution=table, table_from=None)
