@@ -25,9 +25,11 @@ class Run(NamedTuple):
     output: str
 
 
-def run(*command):
+def run(*command, timeout=None):
     start = time.perf_counter()
-    output = subprocess.run([*map(str, command)], stdout=subprocess.PIPE, text=True, env=ENVIRONMENT, check=True).stdout
+    output = subprocess.run(
+        [*map(str, command)], stdout=subprocess.PIPE, text=True, env=ENVIRONMENT, check=True, timeout=timeout
+    ).stdout
     return Run(time.perf_counter() - start, output)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import checking, editing, prediction, queries
+from benchmarks import checking, editing, fitting, prediction, queries
 from bnlang import check, formats
 from bnlang.model import DataSource
 
@@ -122,6 +122,13 @@ class Benchmarks:
             ):
                 row(f"predict {name}, {cases:,} cases", seconds, other, peer)
 
+    def fitting(self):
+        for name, cases in (("alarm", 20_000), ("hepar2", 20_000)):
+            (_, ours, likelihood), *others = fitting.timings(self.files(name, cases, "empty"), self.rscript)
+            for peer, seconds, theirs in others:
+                outcome = "stopped" if theirs is None else f"log-likelihood {theirs - likelihood:+,.1f}"
+                row(f"fit {name}, {cases:,} cases, 20% of cells empty", ours, seconds, f"{peer}, {outcome}")
+
     def commands(self):
         """Small and large, with nothing to compare against."""
         large = self.files("hepar2", 10**5)
@@ -142,6 +149,7 @@ class Benchmarks:
                 ["convert", out.with_suffix(".xdsl"), "--force"],
                 ["graph", "-o", out.with_suffix(".svg")],
                 ["report", "-o", out.with_suffix(".html")],
+                ["fit", "-o", out.with_suffix(".npz")],
                 ["revise", "--take"],
                 ["bind", data],
                 ["init", "--learn", "--force", "-o", out.with_suffix(".bn")],
@@ -182,7 +190,7 @@ class Benchmarks:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parts = "audit,damage,editing,requests,inference,sampling,prediction,commands,gaps,scale,memory"
+    parts = "audit,damage,editing,requests,inference,sampling,prediction,fitting,commands,gaps,scale,memory"
     parser.add_argument("--only", default=parts)
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="one that has bnlearn and data.table")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs, so that the next run need not make them")
