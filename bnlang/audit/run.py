@@ -50,11 +50,16 @@ def _against(
     from bnlang.stats.thresholds import FIRMEST_ESS, QUERY_SHARE
 
     if cases := source.as_cases():
+        from bnlang.audit.rules import impossible_case
+
+        cases, impossible = impossible_case.set_aside(network, cases)
         cases.memo.next_round()
+        source = cases
         copy = WorkingCopy(network, cases, alpha, progress)
         causes = search(copy)
         repaired, reviser, size = copy.network, copy.reviser, float(cases.effective_size)
         notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
+        notes += impossible_case.unexplained(impossible, causes)
     else:
         from bnlang.audit.opinion.search import judge
 

@@ -109,7 +109,7 @@ def _of_rule(
     """The changes that the finding's rule offers, as text, and those that any row or suggested link has."""
     network, rule = compilation.network, finding.rule
     for offer in rules.rule(rule).fixes(network, finding):
-        edits = rewritten(compilation, offer.nodes, source)
+        edits = rewritten(compilation, offer.nodes, source if offer.is_taken else None)
         if offer.ess:
             edits += declare_ess(compilation, offer.ess)
         if offer.labels:
@@ -126,7 +126,7 @@ def _of_rule(
     if rules.rule(rule).marks == "link" and finding.nodes not in network.links:
         yield f"Forbid the link {spell_link(*finding.nodes)}", "forbid-link", [forbid(compilation, *finding.nodes)]
     if finding.subject or "nothing" in SUBJECTS.get(rule, ()):
-        yield "Accept this finding, with a reason", "accept", [accept(compilation, finding)]
+        yield rules.rule(rule).accepting, "accept", [accept(compilation, finding)]
 
 
 def _removal(compilation: Compilation, diagnostic: Diagnostic, kind: str) -> list[TextEdit]:

@@ -22,6 +22,7 @@ AUDIT_RULES = {
     "failed-assert": Entry("queries"),
     "hidden-cause": Entry("source", ("nodes",)),
     "idle-link": Entry("net", ("link",)),
+    "impossible-case": Entry("source", ("node",)),
     "impossible-query": Entry("queries"),
     "minor-disputes": Entry("source", ("size",)),
     "missing-link": Entry("source", ("link",)),

@@ -11,18 +11,22 @@ import numpy as np
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_ANSWERS
 from bnlang.model import Floats, Network, Node, Query, Table, Term
-from bnlang.model.names import spell_query
+from bnlang.model.names import spell, spell_query
 from bnlang.scoring.estimate import Estimate, engine_of, estimate, hoeffding, require
 from bnlang.scoring.expansion import count, expand
 from bnlang.scoring.fitted import FittedSource, Frequency, Test, fit_source
+from bnlang.scoring.recording import ExpectedCount
 from bnlang.sources.provenance import Standing, overlap
 from bnlang.sources.source import Source
+from bnlang.stats.tails import wilson_interval
+from bnlang.wording import listed, number
 
 Outcome = Literal["agreed", "disputed", "undecided"]
 Verdict = Literal[Outcome, "same cases", "agreed if new"]
 Bound = Literal["beta", "hoeffding"]
 
 AGREEMENT = 0.05  # a source agrees if its whole interval is this close to the expert's answer
+_SHOWN = 0.005  # the least shift in a count that is worth a remark
 EXPERT = "expert"  # the net's own name among the weights of a blend
 
 
@@ -57,6 +61,7 @@ class SourceAnswer(NetAnswer):
     test: Test
     outcome: Outcome  # of the comparison, wherever the net's numbers came from
     unrecorded: tuple[str, ...]  # the query's nodes that have no column: the interval is then too narrow
+    why: str  # how the verdict goes with the count, where that is not plain
     find_overlap: Callable[[], Standing] = field(repr=False)  # reads the cases again, so it waits until asked
 
     @cached_property
@@ -177,19 +182,64 @@ def compare(network: Network, query: Query, source: FittedSource, alpha: float) 
     if not (stated and said):
         return None
     unrecorded = source.unrecorded(query)
-    test = Test(0.0, said.probability) if unrecorded else source.test(query, stated, said, network.tolerance)
+    counted, expected = source.frequency(query), source.expected_count(network, query, stated)
+    test = Test(0.0, said.probability) if unrecorded else source.test(query, stated, said, network.tolerance, expected)
+    margin = max(AGREEMENT, network.tolerance)
     reach = max(abs(end - stated.probability) for end in said.wilson())
     outcome: Outcome = "undecided"
     if test.log_p < math.log(alpha):
         outcome = "disputed"
-    elif test.log_p > math.log(0.05) and not unrecorded and reach <= max(AGREEMENT, network.tolerance):
+    elif (
+        test.log_p > math.log(0.05) and not unrecorded and reach <= margin and not _is_apart(counted, expected, margin)
+    ):
         outcome = "agreed"
-    counted, prior = source.frequency(query), float(source.has_cases)
+    prior, why = float(source.has_cases), _why(outcome, test, stated, said, counted, expected, margin)
 
     def find_overlap() -> Standing:
         return overlap(network, source.source, network.ancestors(query.nodes))
 
-    return SourceAnswer(said, source.network, query, prior, stated, counted, test, outcome, unrecorded, find_overlap)
+    return SourceAnswer(
+        said, source.network, query, prior, stated, counted, test, outcome, unrecorded, why, find_overlap
+    )
+
+
+def _is_apart(counted: Frequency | None, expected: ExpectedCount, margin: float) -> bool:
+    """Whether the count's whole 95% interval is further than `margin` from what the net expects of it."""
+    if not (counted and expected.share):
+        return False
+    low, high = wilson_interval(np.array(counted.share), np.array(counted.size))
+    return not low - margin <= expected.share.probability <= high + margin
+
+
+def _why(
+    outcome: Outcome,
+    test: Test,
+    stated: Estimate,
+    said: Estimate,
+    counted: Frequency | None,
+    expected: ExpectedCount,
+    margin: float,
+) -> str:
+    if not counted:
+        return ""
+    reasons, is_near = [], abs(counted.share - (expected.share or stated).probability) <= margin
+    if expected.predictors:
+        cells = (
+            f"the count leaves out cases with empty cells, which depend on {listed(map(spell, expected.predictors))}"
+        )
+        if not expected.share:
+            return f"{cells}, so it is not tested"
+        if abs(expected.share.probability - stated.probability) > _SHOWN:
+            reasons.append(f"{cells}, so the net expects it to be {number(expected.share.probability)}")
+    if outcome == "disputed" and is_near and not test.is_of_count:
+        reasons.append("it is the refitted answer that differs")
+    elif outcome == "disputed" and test.is_of_count and abs(said.probability - stated.probability) <= margin:
+        reasons.append("it is the count that differs, which puts the links in doubt")
+    elif outcome == "undecided" and _is_apart(counted, expected, margin):
+        reasons.append("the count is far off, but chance and the net's `ess` together could explain that")
+    elif outcome == "agreed" and not is_near:
+        reasons.append("so few cases could be this far off by chance")
+    return "; ".join(reasons)
 
 
 def _reading(node: str) -> str:

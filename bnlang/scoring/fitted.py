@@ -11,6 +11,7 @@ import numpy as np
 from bnlang.model import Floats, Network, Node, Query
 from bnlang.model.interventions import confounders
 from bnlang.scoring.estimate import Estimate, derivatives, estimate
+from bnlang.scoring.recording import ExpectedCount, expected_count
 from bnlang.sources.source import Source
 from bnlang.stats.proportions import log_p_of_gap
 from bnlang.stats.rows import normalised
@@ -43,6 +44,7 @@ class Test(NamedTuple):
 
     log_p: float
     probability: float  # the source's answer that was tested
+    is_of_count: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,10 @@ class FittedSource:
         said = self.source.rows(network, node)
         return said.probability if said else network[node].distribution.rows
 
-    def test(self, query: Query, stated: Estimate, said: Estimate, tolerance: float) -> Test:
+    def expected_count(self, network: Network, query: Query, stated: Estimate) -> ExpectedCount:
+        return ExpectedCount(stated)
+
+    def test(self, query: Query, stated: Estimate, said: Estimate, tolerance: float, expected: ExpectedCount) -> Test:
         return _test(stated, said.probability, said.size, tolerance)
 
 
@@ -176,19 +181,22 @@ class FittedCases(FittedSource):
     def rows(self, network: Network, node: str) -> Floats:
         return self.anchored[node].distribution.rows
 
-    def test(self, query: Query, stated: Estimate, said: Estimate, tolerance: float) -> Test:
+    def expected_count(self, network: Network, query: Query, stated: Estimate) -> ExpectedCount:
+        if query.intervened or not self.recorded.issuperset(query.nodes):
+            return ExpectedCount(stated)
+        return expected_count(network, self.source, query, stated)
+
+    def test(self, query: Query, stated: Estimate, said: Estimate, tolerance: float, expected: ExpectedCount) -> Test:
         """The refitted answer sees small errors add up, and the count sees a wrong structure."""
-        tests = [super().test(query, stated, said, tolerance)]
+        tests = [super().test(query, stated, said, tolerance, expected)]
         if tests[0].log_p < SUSPICIOUS:  # the gap must not be the pseudo-cases' doing
             anchored = estimate(self.anchored, query) or stated
             tests = [max(tests[0], _test(stated, anchored.probability, min(said.size, anchored.size), tolerance))]
-        counted = self.frequency(query)
-        if counted and self.source.missingness_predictors.keys().isdisjoint(
-            query.nodes
-        ):  # else its cases are no fair sample
-            tests.append(_test(stated, counted.share, counted.size, tolerance))
+        if (counted := self.frequency(query)) and (share := expected.share):
+            log_p = _test(share, counted.share, counted.size, tolerance).log_p
+            tests.append(Test(log_p, counted.share + stated.probability - share.probability, is_of_count=True))
         best = min(tests)
-        return Test(min(best.log_p + math.log(len(tests)), 0.0), best.probability)
+        return best._replace(log_p=min(best.log_p + math.log(len(tests)), 0.0))
 
 
 def fit_source(network: Network, source: Source) -> FittedSource:

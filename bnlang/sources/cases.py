@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from bnlang.sources.conditional import View
 
 MOST_PATTERNS = 100_000
-_MOST_ENTRIES = 2**20
 
 
 class CaseSource:
@@ -163,29 +162,10 @@ class CaseSource:
             return self.patterns(nodes, limit)
         return self.patterns(self.cases.nodes).merged(nodes)[0].thinned(limit)
 
-    @remembered
     def forbidden(self, node: Node) -> dict[str, int] | None:
-        """The recorded cells of a case with a parent missing, if the table forbids it whatever that parent is."""
+        from bnlang.sources.impossible import incomplete_case
 
-        sizes = node.distribution.parent_shape
-        if self.complete.issuperset(node.parents) or not self.covers(node.name) or node.distribution.rows.all():
-            return None
-        if math.prod(size + 1 for size in sizes) * len(node.states) > _MOST_ENTRIES:
-            return None
-        possible = node.distribution.dense > 0
-        for axis in range(len(sizes)):  # the state past the last is the missing one
-            possible = np.concatenate([possible, possible.any(axis, keepdims=True)], axis)
-        possible[tuple(map(slice, sizes))] = True
-        if possible.all():
-            return None
-        cases = self.sample(tuple(name for name in node.family if self.covers(name)), MOST_PATTERNS)
-        cases = cases.complete({node.name: len(node.states)})
-        family = dict(zip(node.family, (*sizes, len(node.states)), strict=True))
-        allowed = possible[tuple(cases.column(name) if self.covers(name) else family[name] for name in family)]
-        if allowed.all():
-            return None
-        cells = zip(cases.nodes, cases.codes[allowed.argmin()].tolist(), strict=True)
-        return {name: state for name, state in cells if state < family[name]}
+        return incomplete_case(self, node)
 
     @remembered
     def where(self, cells: tuple[tuple[str, int], ...]) -> int | None:

@@ -39,3 +39,9 @@ def with_copies(columns):
     rng, wear = np.random.default_rng(0), columns["Wear"]
     copies = (np.where(rng.random(len(wear)) < 0.8 - 0.05 * index, wear, rng.permutation(wear)) for index in range(12))
     return columns | {f"Copy{index}": column for index, column in enumerate(copies)}
+
+
+def with_two_quiet_worn_mills(columns):
+    is_loud = (columns["Noise"] == "loud") | (columns["Wear"] == "yes")
+    is_loud[np.flatnonzero(columns["Wear"] == "yes")[:2]] = False
+    return columns | {"Noise": np.where(is_loud, "loud", "quiet")}

@@ -85,7 +85,7 @@ def test_one_forbidden_case_is_cited_by_its_place_whatever_the_ess(tmp_path):
     at = int(np.flatnonzero(columns["Wear"] == "yes")[3])
     columns["Noise"][at] = "quiet"
     checked = check(tmp_path, belief, columns)
-    assert warned(checked) == [("disputed-table", "Noise")]
+    assert warned(checked) == [("impossible-case", "Noise")]
     assert str(at + 1) in str(checked.diagnostics[0].related[0])
 
 

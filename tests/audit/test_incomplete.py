@@ -100,8 +100,8 @@ def test_a_forbidden_case_is_cited_though_it_lacks_a_parent(tmp_path, empty):
     columns["Dust"][case] = "little"
     columns["Shift"][(case + np.arange(empty)) % 6000] = None
     checked = check(tmp_path, certain, columns)
-    assert warned(checked) == [("disputed-table", "Dust")]
-    assert "are little" in checked.diagnostics[0].label
+    assert warned(checked) == [("impossible-case", "Dust")]
+    assert "is little" in checked.diagnostics[0].label
     assert f"row {case + 1}" in str(checked.diagnostics[0].related[0])
 
 

@@ -28,6 +28,7 @@ class Offer(NamedTuple):
     blend: Mapping[str, Mapping[int, Floats]] = {}  # by fingerprint, the cases of each row of the finding's node
     ess: float | None = None  # the most that any row is to be worth
     removes: str = ""  # the kind of statement to delete at the finding's place
+    is_taken: bool = True  # whether the changed rows of `nodes` are the source's, and so rest on its cases
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Rule(Generic[E]):
     is_undirected: bool = False  # whether a link and its reverse are the same finding
     is_absence: bool = False  # whether an error elsewhere could be its only cause
     is_faded: bool = False  # in an editor, as text that could go
+    accepting: str = "Accept this finding, with a reason"  # the title of the fix that writes an `accept`
     # The report's plain words, in HTML. `{0}` and `{1}` are nodes; the other fields are listed in findings.html.
     title: str = ""
     meaning: str = ""

@@ -198,6 +198,7 @@ def _describe(network: "Network", answer: "Answer", level: float, bound: Bound) 
             "difference": said.difference,
             "difference_interval": said.difference_interval(level),
             "verdict": said.verdict,
+            "why": said.why,
             "unrecorded": said.unrecorded,
         }
         for name, said in answer.by_source.items()
@@ -228,6 +229,8 @@ def _figures(said: dict[str, Any]) -> Iterator[str]:
     margin = f" ({low:+.2g} to {high:+.2g})" if low < high else ""
     kind = "refitted " if said["cases"] else ""
     yield f"{kind}{_with_interval(said)}, a difference of {said['difference']:+.2g}{margin}"
+    if said["why"]:
+        yield said["why"]
     if said["unrecorded"]:
         yield f"without a column for {', '.join(said['unrecorded'])}, this leans on the net's own numbers"
 
