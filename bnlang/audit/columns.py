@@ -20,7 +20,7 @@ from bnlang.stats.confusion import Confusion
 from bnlang.stats.roughness import GROSS, Scatter, firmness, fit_level, level_prior
 from bnlang.stats.thresholds import COLUMN_DOUBT
 from bnlang.structure.best import Best
-from bnlang.structure.search import Graph
+from bnlang.structure.search import Graph, ancestors
 
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _FEWEST = 10  # misread cases: fewer are better cited by their lines
@@ -102,7 +102,11 @@ def _restored(best: Best, names: Collection[str]) -> Graph:
         child: expert[child] if child in holders else best.graph[child] - blanket | expert[child] & blanket
         for child in blanket & best.scores.free
     }
-    return {**best.graph, **restored}
+    graph = {**best.graph, **restored}
+    # A link that comes back may close a cycle with one that the search could add only because it was gone.
+    while looped := [name for name in graph if graph[name] != expert[name] and name in ancestors(graph, name)]:
+        graph |= {name: expert[name] for name in looped}
+    return graph
 
 
 def _explained(
@@ -114,7 +118,7 @@ def _explained(
     families = tuple(expert[name] for name in _holders(best, names))
     if not any(node.parents for node in families) or any(len(member.states) < 2 for member in members):
         return None
-    level, links = _level_beside(best, names), best.search.gain(best.graph, graph)
+    level, links = _level_beside(best, names), max(best.search.gain(best.graph, graph), 0)
     # What the expert has accepted need not win, but must not cover a link that it does little to explain.
     rival = links / 2 if is_accepted else links
     for node in () if is_accepted else families:  # the score knows of shared rows and of roughness here too

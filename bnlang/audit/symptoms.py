@@ -16,7 +16,8 @@ from bnlang.model import Link
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, screen
-from bnlang.stats.thresholds import SUPPORT
+from bnlang.stats.tails import log_chi2_tail
+from bnlang.stats.thresholds import SUPPORT, SUSPICIOUS
 
 _RUNNERS_UP = 5
 _MOST_CELLS = 2**22  # counted at once
@@ -99,6 +100,19 @@ class LinkTests:
 
     def refutes(self, parent: str, child: str) -> bool:
         return (parent, child) in self._fired
+
+    def claimed(self, parent: str, child: str) -> float:
+        source, node = self._copy.source, self._copy.expert[child]
+        if not source.can_count(self._copy.expert, child, node.parents):
+            return math.inf
+        return claim(source, node, parent).implied.pooled()[0]
+
+    def supports(self, parent: str, child: str, others: frozenset[str]) -> bool:
+        copy, family = self._copy, tuple(sorted({parent, *others}))
+        if not copy.source.can_count(copy.expert, child, family):
+            return False
+        test = stratify(copy.source, child, family, parent).test
+        return test.is_significant(SUPPORT) or bool(log_chi2_tail(*test.pooled()) <= SUSPICIOUS)
 
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         copy, family = self._copy, tuple(sorted(parents))

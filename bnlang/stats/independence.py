@@ -12,6 +12,7 @@ from bnlang.stats.tails import log_chi2_tail
 from bnlang.urgency import give_way
 
 _DENSE_EXPECTATION = 10  # a 2×2 piece whose smallest cell expects this many cases counts as χ²₁
+_MOST_POOLED = 400  # cells of one stratum, whose covariance is inverted; with more, G stands in
 _LONGEST_SUPPORT = 400  # of a sparse piece, whose mean is below 10
 
 
@@ -96,6 +97,8 @@ class GTest:
 
         It sums over the strata, so it sees an effect that they share even where each has few cases.
         """
+        if self.table[0].size > _MOST_POOLED:
+            return self.statistic, self.df
         cases = self.table.sum((1, 2))
         spreads = []
         for margins in (normalised(self.table.sum(2)), normalised(self.table.sum(1))):

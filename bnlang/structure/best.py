@@ -15,6 +15,7 @@ from bnlang.structure.tables import posterior
 
 _PLAIN = 4  # times the least margin: an edit that gains this much is named even if another would do as well
 _UNTESTED = 5.0  # more margin for an edit that no test shows, where numbers are good and so, mostly, are links
+_FAINT_CLAIM, _PLAIN_CLAIM = 10, 60  # as χ²: the cases would show such an effect more often than not; and always
 _FIRST_ESS = 20.0  # the most that the expert's rows count for in the first imputation
 
 
@@ -75,17 +76,21 @@ def best_net(
                 search, graph, active = started(again, graph)
     graph, supports = search.run(graph, active)
 
+    supports = {edit: _after(search, graph, edit, each) for edit, each in supports.items()}
     further = []
     # The weakest edit goes first, since those that leaned on it may then be weak too.
     while weak := [
         (support.gain, edit)
         for edit, support in supports.items()
-        if edit not in accepted
-        and not _is_sure(search, source, graph, edit, support)
-        and edit.child not in ancestors(undone(graph, edit), edit.child)
+        if edit not in accepted and not _is_sure(search, source, graph, edit, support) and _can_undo(graph, edit)
     ]:
         graph = undone(graph, weakest := min(weak)[1])
-        further.append(weakest)
+        if not (
+            weakest.kind == "remove"
+            and tests
+            and tests.supports(*weakest.link, graph[weakest.child] - {weakest.parent})
+        ):
+            further.append(weakest)
         supports = {edit: _after(search, graph, edit, each) for edit, each in supports.items() if edit != weakest}
     return Best(search, graph, supports, tuple(further), source)
 
@@ -107,29 +112,38 @@ def _with_accepted(search: Search, graph: Graph, edit: Edit) -> Graph:
 
 
 def _after(search: Search, graph: Graph, edit: Edit, support: Support) -> Support:
-    gain = search.gain(graph, undone(graph, edit))
+    gain = search.gain(graph, undone(graph, edit)) if _can_undo(graph, edit) else support.margin
     return replace(support, gain=gain, margin=min(support.margin, gain))
+
+
+def _can_undo(graph: Graph, edit: Edit) -> bool:
+    """A link that is gone may have made room for another, with which it would close a cycle."""
+    return edit.kind == "add" or edit.child not in ancestors(undone(graph, edit), edit.child)
 
 
 def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, support: Support) -> bool:
     """Odds of 1 to `alpha`. Imputed cells agree with the graph that they came from, so their share is taken off."""
-    is_rough = bool(search.scores.roughness.level)
-    least = (
-        search.least + _UNTESTED * (not is_rough) - (edit.kind == "remove")
-    )  # a link's prior has had its say in the margin already
-    family = sorted({edit.parent, *graph[edit.child]})
+    (kind, parent, child), tests, is_rough = edit, search.tests, bool(search.scores.roughness.level)
+    least = search.least + _UNTESTED * (not is_rough) - (kind == "remove")  # its prior has had its say already
+    family = sorted({parent, *graph[child]})
     recorded = 1.0
-    if not source.complete.issuperset((edit.child, *family)):
-        recorded = source.family(edit.child, family)[1].sum() / source.family(edit.child, ())[1].sum()
-    doubt = (1 / max(recorded, 0.2) - 1) * (least + search.naming * (edit.kind == "add"))
-    both = (edit.link, edit.link[::-1]) if edit.kind == "add" else ()
-    is_shown = search.tests and any(
-        search.tests.shows(parent, child, graph[child] | {parent}) for parent, child in both
+    if not source.complete.issuperset((child, *family)):
+        recorded = source.family(child, family)[1].sum() / source.family(child, ())[1].sum()
+    doubt = (1 / max(recorded, 0.2) - 1) * (least + search.naming * (kind == "add"))
+    is_sure = support.margin >= least + doubt or (
+        support.gain >= _PLAIN * search.least + doubt and bool(support.rivals)
     )
-    if edit.kind == "remove" and not is_rough:
-        is_shown = search.tests and search.tests.refutes(*edit.link)
-    is_plain = support.gain >= _PLAIN * search.least + doubt and support.rivals
-    return bool(support.margin >= least + doubt or is_plain or is_shown)
+    if not tests or kind == "reverse":
+        return is_sure
+    if kind == "add":
+        return is_sure or any(
+            tests.shows(one, other, graph[other] | {one}) for one, other in (edit.link, edit.link[::-1])
+        )
+    if not is_rough:
+        return is_sure or tests.refutes(parent, child)
+    # Rough rows claim effects by their errors alone, so only what they claim in common is taken for the link's.
+    claimed = tests.claimed(parent, child)
+    return not tests.supports(parent, child, graph[child]) and claimed > (_FAINT_CLAIM if is_sure else _PLAIN_CLAIM)
 
 
 def _first_guess(expert: Network, source: CaseSource) -> Network:

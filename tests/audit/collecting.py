@@ -36,7 +36,7 @@ def with_a_new_muffler(columns, share=0.3):
 
 def with_copies(columns):
     """Twelve more columns, each an ever poorer copy of Wear."""
-    rng, wear = np.random.default_rng(0), columns["Wear"]
+    rng, wear = np.random.default_rng(7), columns["Wear"]
     copies = (np.where(rng.random(len(wear)) < 0.8 - 0.05 * index, wear, rng.permutation(wear)) for index in range(12))
     return columns | {f"Copy{index}": column for index, column in enumerate(copies)}
 

@@ -36,7 +36,6 @@ from bnlang.wording import number
 
 NAME = "missing-link"
 _FAINT = -12.0  # in ln p: above this, the rows may each be too sparse for G to show what they share
-_MOST_POOLED = 400  # cells of one row, whose covariance is inverted
 
 
 def counted(
@@ -52,7 +51,7 @@ def counted(
         notes += (f"the net says {number(stated[0, state])} for both",)
     evidence = LinkEvidence(g=test.statistic, df=test.df, log_p=test.log_p, cases=round(test.table.sum()))
     found = finding(source, parent, repair, evidence, notes)
-    if test.log_p > _FAINT and test.table[0].size <= _MOST_POOLED:
+    if test.log_p > _FAINT:
         statistic, df = test.pooled()
         if (log_p := float(log_chi2_tail(statistic, df))) < test.log_p + SUPPORT:
             figures = f"χ² = {statistic:,.1f} on {df} df over all its rows together, {wording.p_value(log_p)}"
