@@ -1,4 +1,4 @@
-"""`table`, `noisy-or` and `noisy-max` blocks to distributions."""
+"""`table`, `noisy-or`, `noisy-max` and `logistic` blocks to distributions."""
 
 import math
 from functools import lru_cache
@@ -8,31 +8,39 @@ import numpy as np
 
 from bnlang.compiler.coverage import check_coverage, check_repeats
 from bnlang.compiler.family import Family
-from bnlang.compiler.numbers import SLACK, read_between, read_ess, read_probabilities
+from bnlang.compiler.numbers import SLACK, Row, read_chance, read_ess, read_odds_ratio, read_probabilities
 from bnlang.compiler.report import Report
-from bnlang.model import ANY, Distribution, NoisyMax, Table
+from bnlang.model import ANY, Distribution, Ints, Logistic, NoisyMax, Table
 from bnlang.model.names import quote, spell
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import shown
 from bnlang.syntax.tree import plain_row
 from bnlang.wording import plural
 
+_KINDS: dict[str, type[Distribution]] = {
+    "table": Table,
+    "noisy-or": NoisyMax,
+    "noisy-max": NoisyMax,
+    "logistic": Logistic,
+}
+
 
 class _Rows:
     """The rows of one block, as they are read. What is in error is None."""
 
-    def __init__(self, family: Family, report: Report, is_noisy_or: bool) -> None:
+    def __init__(self, family: Family, report: Report, keyword: str) -> None:
         self.family = family
         self.report = report
-        self.is_noisy_or = is_noisy_or
+        self.is_noisy_or, self.is_logistic = keyword == "noisy-or", keyword == "logistic"
         self.patterns: list[tuple[int, ...] | None] = []
         self.numbers: list[list[float] | None] = []
         self.ess: list[float] = []
 
     def read(self, row: Syntax) -> None:
         self.patterns.append(self._pattern(row))
-        self.numbers.append(self._numbers(row))
-        self.ess.append(read_ess(row.find("ess"), self.family.ess, self.report))
+        found = self._numbers(row)
+        self.numbers.append(found.numbers if found else None)
+        self.ess.append(read_ess(row.find("ess"), (found and found.ess) or self.family.ess, self.report))
 
     def read_plain(self, run: Syntax) -> None:
         """Takes the rows that are right as they stand without building their syntax, and leaves the rest to `read`."""
@@ -84,20 +92,24 @@ class _Rows:
         index = self.family.parents[axis].resolve(state, self.report)
         return None if index is None else (ANY,) * axis + (index,) + (ANY,) * (len(names) - axis - 1)
 
-    def _numbers(self, row: Syntax) -> list[float] | None:
+    def _numbers(self, row: Syntax) -> Row | None:
         node = self.family.node
         if outcome := row.find("outcome"):
             state = node.resolve(outcome, self.report)
-            return None if state is None else self._certain(state)
+            return None if state is None else Row(self._certain(state))
         numbers = row["numbers"]
         words = numbers.children
-        if len(words) != (1 if self.is_noisy_or else len(node.states)):
+        if self.is_logistic and not row.find("leak"):
+            if len(words) == 1:
+                return read_odds_ratio(words[0], len(node.states), self.report)
+            message = f"this row has {plural(len(words), 'number')}, but a cause in `logistic` has one odds ratio"
+            self.report.error("row-length", numbers, message, help="write it as `2.5`, or as a range, `1.5 to 4`")
+            return None
+        is_chance = self.is_noisy_or or (self.is_logistic and len(words) == 1 and len(node.states) == 2)
+        if len(words) != (1 if is_chance else len(node.states)):
             self._wrong_length(numbers)
             return None
-        if not self.is_noisy_or:
-            return read_probabilities(numbers, self.report)
-        chance = read_between(words[0], "a probability", 0, 1, self.report, strict=False)
-        return None if chance is None else [chance, 1 - chance]
+        return read_chance(words[0], self.report) if is_chance else read_probabilities(numbers, self.report)
 
     def _wrong_length(self, numbers: Syntax) -> None:
         node, words = self.family.node, numbers.texts("number")
@@ -132,7 +144,7 @@ def read_distribution(block: Syntax, family: Family, report: Report) -> Distribu
     """The block's distribution, or None if it has an error."""
     failures = report.failures
     keyword = block["keyword"]
-    rows = _Rows(family, report, keyword.text == "noisy-or")
+    rows = _Rows(family, report, keyword.text)
     if rows.is_noisy_or and len(family.node.states) != 2:
         message = f"`noisy-or` needs two states, but {shown(family.node.name)} has {len(family.node.states)}"
         report.error("row-length", keyword, message, help="write `noisy-max`, with a number for each state")
@@ -149,6 +161,8 @@ def read_distribution(block: Syntax, family: Family, report: Report) -> Distribu
     patterns = np.array(rows.patterns, np.int16).reshape(len(rows.patterns), len(family.parents))
     if block.kind == "table":
         check_coverage(block, family, patterns, report)
+    elif rows.is_logistic:
+        _check_logistic(keyword, family, patterns, report)
     elif not rows.patterns:
         report.error("missing-rows", keyword, f"this `{keyword.text}` lists no cause and no leak")
     if report.failures > failures:
@@ -156,4 +170,17 @@ def read_distribution(block: Syntax, family: Family, report: Report) -> Distribu
     numbers = np.array(rows.numbers)
     totals = numbers.sum(axis=1, keepdims=True)
     np.divide(numbers, totals, out=numbers, where=abs(totals - 1) > 1e-14)  # float noise is no reason to touch a row
-    return (Table if block.kind == "table" else NoisyMax)(family.shape, patterns, numbers, np.array(rows.ess))
+    return _KINDS[keyword.text](family.shape, patterns, numbers, np.array(rows.ess))
+
+
+def _check_logistic(keyword: Syntax, family: Family, patterns: Ints, report: Report) -> None:
+    """Odds ratios need a base and, in each parent, a state to be compared with."""
+    if len(family.node.states) < 2:
+        report.error("row-length", keyword, f"`logistic` needs two states or more, but {shown(family.node.name)} has 1")
+    if not (patterns == ANY).all(axis=1).any():
+        help = "add the chances with none of the causes present, as in `base: 5%, rest`"
+        report.error("missing-rows", keyword, "this `logistic` has no `base`", help=help)
+    for parent, listed in zip(family.parents, (patterns != ANY).sum(axis=0), strict=True):
+        if listed == len(parent.states):
+            help = "leave out the state that the others are compared with: its odds ratio is 1"
+            report.error("row-length", keyword, f"every state of {shown(parent.name)} has an odds ratio", help=help)

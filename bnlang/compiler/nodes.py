@@ -78,7 +78,7 @@ def read_nodes(declarations: Mapping[str, Syntax], ess: float, last: Nodes, repo
 
 def _entries(node: Node) -> int:
     """The size of the node's full table, which a noisy-max node never needs."""
-    return 0 if node.distribution.rows_combine else math.prod(node.distribution.parent_shape) * len(node.states)
+    return 0 if node.distribution.is_factored else math.prod(node.distribution.parent_shape) * len(node.states)
 
 
 def _read_head(name: str, declaration: Syntax, report: Report) -> _Head:
@@ -149,7 +149,7 @@ def _read_node(declaration: Syntax, head: _Head, family: Family, room: int, repo
     block = report.single(declaration, "table", "noisy")
     is_whole = not declaration.find("broken")
     if not block and is_whole and family.node.states:
-        message = f"{shown(family.node.name)} has no `table`, `noisy-or` or `noisy-max`"
+        message = f"{shown(family.node.name)} has no `table`, `noisy-or`, `noisy-max` or `logistic`"
         help = "to leave its numbers to the cases, write `table from` and the name of the data"
         report.error("incomplete-node", declaration["name"], message, help=help)
     knows_parents = head.parents or (is_whole and not declaration.find("parents"))
@@ -173,7 +173,8 @@ def _read_node(declaration: Syntax, head: _Head, family: Family, room: int, repo
 
 def _fits(block: Syntax, family: Family, room: int, report: Report) -> bool:
     shape, states = family.shape, len(family.node.states)
-    if block.kind == "noisy" or (fits_table(shape, states) and math.prod(shape) * states <= room):
+    is_factored = block["keyword"].text in ("noisy-or", "noisy-max")
+    if is_factored or (fits_table(shape, states) and math.prod(shape) * states <= room):
         return True
     if len(shape) > MAX_TABLE_PARENTS:
         excess = f"has {len(shape):,} parents, past the limit of {MAX_TABLE_PARENTS}"

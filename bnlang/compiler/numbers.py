@@ -5,7 +5,9 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
+from bnlang.compiler.ranges import Range, checked_range, is_range, placed
 from bnlang.compiler.report import Report
+from bnlang.model.logistic import odds_row
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import shown
 
@@ -70,26 +72,71 @@ def read_ess(statement: Syntax | None, default: float, report: Report) -> float:
     return (statement and read_between(statement["number"], "`ess`", 0, math.inf, report, strict=True)) or default
 
 
-def read_probabilities(numbers: Syntax, report: Report) -> list[float] | None:
-    """A row that sums to 1 within its rounding, with `rest` worked out."""
+class Row(NamedTuple):
+    numbers: list[float]
+    ess: float | None = None  # what its ranges give
+
+
+def read_range(word: Syntax, what: str, high: float, report: Report) -> Range | None:
+    """Of probabilities, or of odds ratios if there is no upper bound."""
+    ends = [read_number(end, report) for end in word.children]
+    if not (ends[0] and ends[1] and (found := checked_range(word, ends[0].value, ends[1].value, report))):
+        return None
+    return None if None in [read_between(e, what, 0, high, report, strict=high > 1) for e in word.children] else found
+
+
+def read_chance(word: Syntax, report: Report) -> Row | None:
+    """One number for two states."""
+    if is_range(word):
+        found = read_range(word, "a probability", 1, report)
+        return found and Row([float(found.middle), float(1 - found.middle)], found.ess)
+    chance = read_between(word, "a probability", 0, 1, report, strict=False)
+    return None if chance is None else Row([chance, 1 - chance])
+
+
+def read_odds_ratio(word: Syntax, states: int, report: Report) -> Row | None:
+    if is_range(word):
+        ratio, ess = found.odds_ratio if (found := read_range(word, "an odds ratio", math.inf, report)) else (0, None)
+    else:
+        ratio, ess = read_between(word, "an odds ratio", 0, math.inf, report, strict=True) or 0, None
+    return Row(odds_row(ratio, states).tolist(), ess) if ratio else None
+
+
+def read_probabilities(numbers: Syntax, report: Report) -> Row | None:
+    """A row that sums to 1 within its rounding, with `rest` and ranges worked out."""
     failures = report.failures
     words = numbers.children
     rests = [word for word in words if word.text == "rest" and not word.quoted]
     for again in rests[1:]:
         report.duplicate(again, rests[0], "a row can have only one `rest`")
-    read = [None if word in rests else read_number(word, report) for word in words]
+    ranges = {at: read_range(word, "a probability", 1, report) for at, word in enumerate(words) if is_range(word)}
+    read = [None if word in rests or is_range(word) else read_number(word, report) for word in words]
     for word, number in zip(words, read, strict=True):
         if number and number.value < 0:
             report.error("invalid-number", word, f"a probability cannot be negative, as {word.text} is")
     if report.failures > failures:
         return None
+    spans = [each for each in ranges.values() if each]
+    left = 1 - sum((number.value for number in read if number), Decimal(0))
+    means = placed(spans, left) if spans and not rests else [each.middle for each in spans]
+    if means is None:
+        low, high = (float(1 - left + sum(ends)) for ends in zip(*spans, strict=True))
+        message = f"this row must sum to 1, and within its ranges it sums to between {low:.10g} and {high:.10g}"
+        report.error("row-sum", numbers, message, help="correct a number, or write `rest` for one of them")
+        return None
+    for at, mean in zip(ranges, means, strict=True):
+        read[at] = Number(mean)
     total = sum((number.value for number in read if number), Decimal(0))
     allowed = max(Decimal(repr(SLACK)), sum((number.rounding for number in read if number), Decimal(0)))
     rest = round(1 - total, 24) if rests and total < 1 else Decimal(0)  # thirds leave a trace in the last digits
     if abs(total + rest - 1) > allowed or not total + rest:
         report.error("row-sum", numbers, _wrong_sum(float(total), bool(rests)), help=_sum_help(total, bool(rests)))
         return None
-    return [float((number.value if number else rest) / (total + rest)) for number in read]
+    if spans and rests and not rest:
+        report.error("row-sum", numbers, _wrong_sum(float(total), True), help="a range counts as its middle")
+        return None
+    shares = [float((number.value if number else rest) / (total + rest)) for number in read]
+    return Row(shares, min((each.ess for each in spans), default=None))
 
 
 def _wrong_sum(total: float, has_rest: bool) -> str:

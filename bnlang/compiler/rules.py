@@ -78,7 +78,7 @@ line. It is an error in the net, and a warning in a `propose`, which is still ju
 
     node Smoker { states yes, no }
 
-Give it `states`, and one `table`, `noisy-or` or `noisy-max`.
+Give it `states`, and one `table`, `table from`, `noisy-or`, `noisy-max` or `logistic`.
 """,
     "empty-group": """A group has no nodes.
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.compiler.numbers import SLACK, parse_number
-from bnlang.model import Floats
+from bnlang.model import Distribution, Floats
 from bnlang.wording import numeral
 
 _SHORT = 9  # significant digits
@@ -47,6 +47,12 @@ def round_row(row: Floats, tolerance: float) -> list[str]:
         if abs(float(rounded[largest]) - numbers[largest]) <= allowed[largest]:
             break
     return [numeral(float(each)) for each in rounded]
+
+
+def round_written(table: Distribution, row: int, tolerance: float) -> list[str]:
+    """A row of a table as its block holds it: rounded probabilities, or one odds ratio."""
+    ratio = table.odds_ratio(row, table.rows[row])
+    return round_row(table.rows[row], tolerance) if ratio is None else [numeral(float(f"{ratio:.4g}"))]
 
 
 def _leeway(rows: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
-from bnlang.edits.digits import round_row
+from bnlang.edits.digits import round_written
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.rows import is_same, share_marks, table_of, tail
 from bnlang.edits.statements import insert_before, remove, remove_item, replace
@@ -40,31 +40,31 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     table = table_of(compilation, old.name)
     is_noisy = repair.distribution.rows_combine
     if not len(repair.distribution.rows):  # a block cannot be empty
-        leak, worth = np.eye(len(old.states))[-1:], old.distribution.ess.min(keepdims=True)
+        leak, worth = repair.distribution.no_effect[None], old.distribution.ess.min(keepdims=True)
         harmless = NoisyMax(repair.distribution.parent_shape, np.full((1, len(repair.parents)), ANY), leak, worth)
         repair = changed(repair, distribution=harmless)
     rows = list(_causes(old, repair, new.parents) if is_noisy else _configurations(network, old, repair, new.parents))
     on_node, marks = share_marks(compilation, repair)
     edits += on_node
     keyword = table["keyword"].text
-    if is_noisy != (table.kind == "noisy"):
-        keyword = "noisy-max" if is_noisy else "table"
+    if type(repair.distribution) is not type(old.distribution):
+        keyword = repair.distribution.keyword
         edits.append(TextEdit(table["keyword"].span, keyword))
     written = list(table.rows())
     keys = spell_patterns(network, new, [row.pattern for row in rows])
     cells = []
     for key, (origin, _, index) in zip(keys, rows, strict=True):
         before, numbers = written[origin], repair.distribution.rows[index]
-        end = tail(text, before, old.distribution.ess[origin], repair.distribution.ess[index], marks[index])
         stays = keyword == table["keyword"].text and is_same(numbers, old.distribution.rows[origin])
+        end = tail(text, before, old.distribution.ess[origin], repair.distribution.ess[index], marks[index], stays)
         if stays and (outcome := before.find("outcome")):
             cells.append([f"{key} -> {text[slice(*outcome.span)]}{end}".lstrip()])
         elif stays:
             cells.append(row_cells(key, list(before["numbers"].texts("number")), end))
         else:
-            cells.append(
-                row_cells(key, round_row(numbers, network.tolerance)[: 1 if keyword == "noisy-or" else None], end)
-            )
+            is_chance = keyword in ("noisy-or", "logistic") and len(numbers) == 2
+            spelled = round_written(repair.distribution, index, network.tolerance)
+            cells.append(row_cells(key, spelled[: 1 if is_chance else None], end))
     lines: list[list[str]] = [[] for _ in written]
     for row, line in zip(rows, align(cells), strict=True):
         lines[row.origin].append(line)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bnlang.compiler import Compilation
+from bnlang.compiler.ranges import is_range
 from bnlang.diagnostics import Span
-from bnlang.edits.digits import round_row
+from bnlang.edits.digits import round_row, round_written
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.statements import insert_before, remove
 from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
@@ -40,9 +41,9 @@ def take_rows(compilation: Compilation, repair: Node, tolerance: float | None = 
         ]
         edits += [insert_before(text, table, written[at], line) for at, line in zip(origins, align(cells), strict=True)]
     for index, row in enumerate(written):
-        if not is_same(old.rows[index], numbers := new.rows[added + index]):
-            edits += _set(text, table, row, numbers, tolerance)
-        if old.ess[index] != (ess := float(new.ess[added + index])):
+        if is_moved := not is_same(old.rows[index], new.rows[added + index]):
+            edits += _set(row, round_written(new, added + index, tolerance), table["keyword"].text)
+        if old.ess[index] != (ess := float(new.ess[added + index])) or (is_moved and _has_ess_by_range(row)):
             edits.append(_put(row, "ess", _worth(ess)))
         edits += _set_marks(row, marks[added + index])
     return edits
@@ -67,10 +68,15 @@ def share_marks(compilation: Compilation, repair: Node) -> tuple[list[TextEdit],
     return edits, [tuple(mark for mark in marks if mark not in shared) for marks in new.marks]
 
 
-def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks) -> str:
+def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks, keeps_numbers: bool = False) -> str:
     """What follows the numbers of a row that is made from `origin`. An `ess` that stays is spelled as it was."""
-    worth = [text[slice(*each.span)] for each in origin.all("ess")] if ess == origin_ess else [_worth(ess)]
+    stays = ess == origin_ess and (keeps_numbers or not _has_ess_by_range(origin))
+    worth = [text[slice(*each.span)] for each in origin.all("ess")] if stays else [_worth(ess)]
     return "".join(f" {each}" for each in (*worth, spell_marks(marks)) if each)
+
+
+def _has_ess_by_range(row: Syntax) -> bool:
+    return not row.find("ess") and any(is_range(word) for numbers in row.all("numbers") for word in numbers.children)
 
 
 def _worth(ess: float) -> str:
@@ -81,15 +87,14 @@ def is_same(first: Floats, second: Floats) -> bool:
     return np.allclose(first, second, rtol=1e-9, atol=0)
 
 
-def _set(text: str, table: Syntax, row: Syntax, numbers: Floats, tolerance: float) -> list[TextEdit]:
-    spelled = round_row(numbers, tolerance)[: 1 if table["keyword"].text == "noisy-or" else None]
+def _set(row: Syntax, spelled: list[str], keyword: str) -> list[TextEdit]:
     if written := row.find("numbers"):
         # Each number by itself, so that the layout and any comments between them stay. So does a `rest`.
-        pairs = zip(written.children, spelled, strict=True)
+        pairs = zip(written.children, spelled, strict=False)  # one number may stand for two states
         return [TextEdit(word.span, new) for word, new in pairs if word.text not in (new, "rest")]
     key = row.find("pattern", "state", "else", "leak")
     span = Span(key.span.end if key else row.span.start, row["outcome"].span.end)
-    return [TextEdit(span, (": " if key else "") + ", ".join(spelled))]
+    return [TextEdit(span, (": " if key else "") + ", ".join(spelled[: 1 if keyword == "noisy-or" else None]))]
 
 
 def _put(row: Syntax, kind: str, new: str) -> TextEdit:

@@ -14,7 +14,6 @@ from bnlang.model import (
     Floats,
     Network,
     Node,
-    NoisyMax,
     Opinion,
     Proposal,
     Query,
@@ -68,11 +67,8 @@ def _numbers(network: Network, node: Node, inherited_ess: float) -> list[str]:
     if distribution.shared_marks:
         lines.append(spell_marks(distribution.shared_marks))
     rows = write_rows(network, node, ess)
-    if isinstance(distribution, NoisyMax):
-        lines += block("noisy-or" if len(node.states) == 2 else "noisy-max", rows)
-    else:
-        lines += block("table", rows) if node.parents else [f"table {{ {rows[0]} }}"]
-    return lines
+    is_short = not (node.parents or distribution.rows_combine)
+    return lines + ([f"table {{ {rows[0]} }}"] if is_short else block(distribution.keyword, rows))
 
 
 def _cuts(node: Node) -> str:
@@ -105,6 +101,9 @@ def write_rows(network: Network, node: Node, inherited_ess: float) -> list[str]:
     numbers = spell_probabilities(rows)
     if is_noisy and len(node.states) == 2:
         numbers = [[f"{chance:.15g}"] for chance in rows[:, 0].tolist()]
+    for row in range(len(rows) if is_noisy else 0):
+        if (ratio := distribution.odds_ratio(row, rows[row])) is not None:
+            numbers[row] = [f"{ratio:.14g}"]
     return align([row_cells(*row) for row in zip(keys, numbers, worth, strict=True)])
 
 

@@ -16,7 +16,7 @@ from bnlang.formats.family import tidy
 from bnlang.formats.notes import Notes
 from bnlang.formats.positions import in_layers, parents_first
 from bnlang.limits import MAX_EXPORTED_ENTRIES
-from bnlang.model import ANY, Floats, Network, Node, NoisyMax
+from bnlang.model import ANY, Floats, Network, Node
 from bnlang.model.layout import centres
 from bnlang.model.scales import just_above
 from bnlang.model.tables import fits_table
@@ -102,7 +102,7 @@ class ExportedNode:
     def experience(self) -> Floats | None:
         """The ess of each configuration of the parents, if any is finite."""
         table = self.original.distribution
-        if isinstance(table, NoisyMax) or np.isinf(table.ess).all():
+        if table.rows_combine or np.isinf(table.ess).all():
             return None
         return np.asarray(table.ess[table.assignment])
 
@@ -199,9 +199,9 @@ def _losses(network: Network, target: Target) -> list[str]:
     notes, lacks = Notes(), f"{target.name} does not keep"
     for name, node in network.nodes.items():
         table = node.distribution
-        is_noisy, has_ess = isinstance(table, NoisyMax), np.isfinite(table.ess)
+        is_noisy, has_ess = table.rows_combine, np.isfinite(table.ess)
         if is_noisy and not target.keeps_noisy_max(node):
-            notes.add("noisy-max nodes are written as full tables", name)
+            notes.add(f"{table.keyword.replace('-or', '-max')} nodes are written as full tables", name)
         if has_ess.any() and (is_noisy or not target.ess):
             notes.add(f"{lacks} the ess of", name)
         elif (table.patterns[has_ess] == ANY).any():

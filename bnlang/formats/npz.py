@@ -24,8 +24,10 @@ from bnlang.model import (
     Assertion,
     Box,
     DataSource,
+    Distribution,
     Floats,
     Ints,
+    Logistic,
     Network,
     Node,
     NoisyMax,
@@ -42,6 +44,7 @@ from bnlang.model.scales import runs_against
 from bnlang.model.tables import configurations, fits_table
 
 FORMAT = 2
+_KINDS: dict[str, type[Distribution]] = {"table": Table, "full": Table, "noisy-max": NoisyMax, "logistic": Logistic}
 _ARRAYS = {"format": "<i8", "header": "u1", "patterns": "<i2", "rows": "<f8", "ess": "<f8"}
 
 
@@ -50,7 +53,7 @@ class NodeHeader:
     name: str
     states: tuple[str, ...]
     parents: tuple[str, ...]
-    kind: Literal["full", "table", "noisy-max"]  # a full table has a row for each configuration, and stores no patterns
+    kind: Literal["full", "table", "noisy-max", "logistic"]  # a full table has a row for each configuration
     rows: int
     cuts: tuple[float, ...]
     doc: str
@@ -103,7 +106,7 @@ def dumps(network: Network) -> bytes:
 
 def _describe(node: Node) -> NodeHeader:
     written = node.distribution
-    kind: Any = "noisy-max" if isinstance(written, NoisyMax) else "table"
+    kind: Any = next(name for name, each in _KINDS.items() if isinstance(written, each))
     is_complete = kind == "table" and len(written.rows) == math.prod(written.parent_shape)
     if is_complete and np.array_equal(written.patterns, configurations(written.parent_shape)):
         kind = "full"
@@ -201,7 +204,7 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
         bounds = [each for each in (node.ends[0], *node.cuts, node.ends[1]) if each is not None]
         _require(bounds == sorted(bounds), f"the ends of {node.name!r} lie between its cuts")
         shape = tuple(map(size.__getitem__, node.parents))
-        if node.kind != "noisy-max":
+        if not _KINDS[node.kind].is_factored:
             entries += math.prod(shape) * states
             _require(fits_table(shape, states) and entries <= limits.MAX_NET_ENTRIES, "the tables are too large")
         if node.kind == "full":
@@ -212,13 +215,13 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
             _require(((own >= ANY) & (own < shape)).all(), f"a row of {node.name!r} names no state")
         marks = node.row_blended or ((node.blended,) * count if node.blended else ())
         _require(len(marks) in (0, count), f"the marks of {node.name!r} do not match its rows")
-        written = (NoisyMax if node.kind == "noisy-max" else Table)(
-            shape, own, rows[: count * states].reshape(count, states), ess[:count], marks
-        )
+        written = _KINDS[node.kind](shape, own, rows[: count * states].reshape(count, states), ess[:count], marks)
         rows, ess = rows[count * states :], ess[count:]
-        if isinstance(written, NoisyMax):
+        if written.rows_combine:
             is_single = ((own != ANY).sum(axis=1) <= 1).all() and len(set(map(bytes, own))) == count
             _require(is_single, f"the causes of {node.name!r} are not distinct")
+            has_base = states > 1 and (own == ANY).all(axis=1).any()
+            _require(has_base or node.kind != "logistic", f"the odds ratios of {node.name!r} have no base")
         elif node.kind == "table":
             _require(written.assignment.min() >= 0, f"the table of {node.name!r} lacks a row")
         is_reversed = node.is_reversed

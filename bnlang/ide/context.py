@@ -16,7 +16,7 @@ _DESIGN = ("cluster", "survey-weight", "selected", "time", "random-sample")
 _OPENERS = {
     "": DECLARATIONS,
     "network": ("alpha", "tolerance", "ess"),
-    "node": ("states", "parents", "table", "noisy-or", "noisy-max", "cuts", "ess", "title"),
+    "node": ("states", "parents", "table", "noisy-or", "noisy-max", "logistic", "cuts", "ess", "title"),
     "data": ("column", "missing", "ignore", "weight", "encoding", "sheet", *_DESIGN),
     "queries": ("P",),
     "propose": ("add", "remove", "alpha"),
@@ -73,7 +73,7 @@ class Context:
             return _in_query(words)
         if not words and block in _OPENERS:
             return Slot(keywords=_OPENERS[block])
-        if block in ("table", "noisy-or", "noisy-max"):
+        if block in ("table", "noisy-or", "noisy-max", "logistic"):
             return self._in_row(last)
         match block, words:
             case "", ["accept", *rest]:
@@ -141,7 +141,7 @@ class Context:
         if is_table:
             return self._in_pattern(self.owner, words)
         if not words:
-            return Slot("cause", self.owner, ("leak",))
+            return Slot("cause", self.owner, ("base" if self.block == "logistic" else "leak",))
         return Slot("state", _name(words, 0)) if last == "=" else Slot()
 
     def _in_pattern(self, node: str, words: list[str]) -> Slot:

@@ -61,8 +61,13 @@ def _rows(analysis: Analysis, node: Node, table: Syntax, span: Span) -> Iterator
         said = source.rows(analysis.network, node.name) if source.name in data else None
         if said is None:
             continue
-        for (_, end), shares, size in zip(row_spans(table), said.probability, said.size.tolist(), strict=True):
-            if size >= 0.5 and span.start <= end <= span.end:
+        rows = zip(row_spans(table), said.probability, said.size.tolist(), strict=True)
+        for row, ((_, end), shares, size) in enumerate(rows):
+            if not (size >= 0.5 and span.start <= end <= span.end):
+                continue
+            if ratio := node.distribution.odds_ratio(row, shares):
+                yield Hint(end, f"{source.name}: {ratio:.3g}")
+            else:
                 figures = [*map(figure, shares[: 1 if is_noisy_or else MOST_FIGURES].tolist())]
                 figures += ["…"] * (len(shares) > MOST_FIGURES)
                 cases = f"{'' if said.counted else 'worth '}{plural(round(size), 'case')}"

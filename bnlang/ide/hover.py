@@ -19,6 +19,7 @@ from bnlang.scoring.answers import answer
 from bnlang.scoring.estimate import engine_of
 from bnlang.sources.provenance import standing
 from bnlang.sources.source import Estimates, Source
+from bnlang.stats.thresholds import Z_95
 from bnlang.syntax import Occurrence, Syntax
 from bnlang.syntax.layout import align
 from bnlang.wording import figure, listed, plural
@@ -142,14 +143,29 @@ def _row(analysis: Analysis, node: Node, row: int) -> Iterator[str]:
     network, ess = analysis.network, node.distribution.ess[row]
     yield Code(spell_row(network, node, row))
     said = {source.name: source.rows(network, node.name) for source in analysis.sources}
-    yield _comparison(node, node.distribution.rows[row], said, row)
-    if math.isfinite(ess):
-        yield f"The net's row is worth {ess:,g} cases."
+    table = node.distribution
+    if ratio := table.odds_ratio(row, table.rows[row]):
+        variance = (1 + ratio) * (1 + 1 / ratio) / (ess + 1)
+        lines = [("net", _ratio(ratio, variance))]
+        for name, each in said.items():
+            if each and each.size[row] > 0 and (theirs := table.odds_ratio(row, each.probability[row])):
+                lines.append((name, _ratio(theirs, (1 + theirs) * (1 + 1 / theirs) / (each.size[row] + 1))))
+        yield _table(list(lines), 0)
+    else:
+        yield _comparison(node, table.rows[row], said, row)
+        if math.isfinite(ess):
+            yield f"The net's row is worth {ess:,g} cases."
     for source in analysis.sources:
         if standing(node.distribution.marks[row], source) in ("seen", "grown"):
             yield f"It rests on cases of {source.name}, so their agreement with it is no support."
     yield from (f"{name} says nothing of this row." for name, each in said.items() if not (each and each.size[row]))
     yield from _waiting(analysis)
+
+
+def _ratio(ratio: float, variance: float) -> str:
+    """With its 95% interval, given the variance of its logarithm."""
+    factor = math.exp(min(Z_95 * math.sqrt(variance), 50))
+    return f"{ratio:.3g}" + (f" ({ratio / factor:.3g} to {ratio * factor:.3g})" if variance else "")
 
 
 def _comparison(node: Node, stated: Floats | None, said: dict[str, Estimates | None], row: int) -> Code:

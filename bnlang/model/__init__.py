@@ -12,6 +12,7 @@ from bnlang.model.declarations import (
     Proposal,
 )
 from bnlang.model.layout import Box
+from bnlang.model.logistic import Logistic
 from bnlang.model.network import Network, Node
 from bnlang.model.place import Place
 from bnlang.model.query import Query, QuerySet, Term
@@ -29,6 +30,7 @@ __all__ = [
     "Ignore",
     "Ints",
     "Link",
+    "Logistic",
     "Marks",
     "Network",
     "Node",

@@ -69,9 +69,11 @@ def spell_accept(rule: str, subject: str, source: str | None, reason: str) -> st
 
 
 def spell_row(network: Network, node: Node, row: int) -> str:
-    """A written row as a probability, such as `P(bronc | smoke = yes)`."""
+    """A written row as a probability, such as `P(bronc | smoke = yes)`, or as an odds ratio, `OR(…)`."""
     pattern = node.distribution.patterns[row].tolist()
     given = tuple(Term(parent, state) for parent, state in zip(node.parents, pattern, strict=True) if state != ANY)
+    if node.distribution.odds_ratio(row, node.distribution.rows[row]) is not None:
+        return "OR" + spell_query(network, Query((Term(node.name),), given)).removeprefix("P")
     if node.parents and not given:
         return f"P({spell(node.name)} | {node.distribution.default_row})"
     return spell_query(network, Query((Term(node.name),), given))

@@ -51,6 +51,8 @@ class Distribution(ABC):
     """What the audit, fitting and inference ask of any table. Arrays are read-only, as results are cached."""
 
     rows_combine: ClassVar[bool]  # whether several rows act on one configuration, so that none can be counted alone
+    is_linear: ClassVar[bool] = True  # whether the probabilities are linear in each row
+    is_factored: ClassVar[bool] = False  # whether inference does without the full table
     default_row: ClassVar[str]  # how the pattern that is all ANY is written
 
     parent_shape: tuple[int, ...]
@@ -77,6 +79,29 @@ class Distribution(ABC):
         """Those that every row bears."""
         kinds = set(self.blended)
         return tuple(mark for first in self.blended[:1] for mark in first if all(mark in each for each in kinds))
+
+    @property
+    @abstractmethod
+    def keyword(self) -> str:
+        """That of its block."""
+
+    @property
+    def no_effect(self) -> Floats:
+        """Where rows combine, the row of a cause that changes nothing."""
+        raise NotImplementedError
+
+    def odds_ratio(self, row: int, numbers: Floats) -> float | None:
+        """What these numbers mean in this row, if it holds an odds ratio and no probabilities."""
+        return None
+
+    def written(self, row: int) -> Floats:
+        """The row as its author knows it: probabilities, or one odds ratio."""
+        ratio = self.odds_ratio(row, self.rows[row])
+        return self.rows[row] if ratio is None else np.array([ratio])
+
+    def alone(self, row: int, numbers: Floats) -> Floats:
+        """The probabilities that these numbers stand for in this row, with no other cause present."""
+        return numbers
 
     @abstractmethod
     def probabilities(self, configs: Ints) -> Floats:
@@ -125,7 +150,9 @@ class Distribution(ABC):
         """The full table: the parents' axes in order, then the node's."""
         states = self.rows.shape[1]
         if not fits_table(self.parent_shape, states):
-            raise BnlangError(f"a noisy-max node with {len(self.parent_shape)} parents is too large for a full table")
+            raise BnlangError(
+                f"a {self.keyword} node with {len(self.parent_shape)} parents is too large for a full table"
+            )
         return _read_only(self.probabilities(configurations(self.parent_shape)).reshape(*self.parent_shape, states))
 
     def jacobian(self, configs: Ints, row: int) -> Floats:
@@ -151,6 +178,10 @@ class Table(Distribution):
     """The first row whose pattern matches a configuration applies to it."""
 
     rows_combine, default_row = False, "else"
+
+    @property
+    def keyword(self) -> str:
+        return "table"
 
     @classmethod
     def from_dense(cls, dense: Floats, ess: Floats | float = math.inf) -> Self:
@@ -226,7 +257,15 @@ class NoisyMax(Distribution):
     Each row is the effect of one cause alone. Its pattern names one state of one parent; the leak's is all ANY.
     """
 
-    rows_combine, default_row = True, "leak"
+    rows_combine, is_factored, default_row = True, True, "leak"
+
+    @property
+    def keyword(self) -> str:
+        return "noisy-or" if self.rows.shape[1] == 2 else "noisy-max"
+
+    @property
+    def no_effect(self) -> Floats:
+        return np.asarray(np.eye(self.rows.shape[1])[-1])
 
     def probabilities(self, configs: Ints) -> Floats:
         at_most = np.cumsum(self.rows[:, ::-1], axis=1)  # from the weakest state up

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from bnlang.audit.finding import Finding
 from bnlang.audit.movement import moves
 from bnlang.audit.rules import rule
 from bnlang.inference import TooWideError
-from bnlang.model import Floats, Ints, Network, Node, Query, Term
+from bnlang.model import Distribution, Floats, Ints, Network, Node, Query, Term
 from bnlang.model.tables import configurations
 from bnlang.report.plots import Bar, Panel
 from bnlang.report.wording import holds, row_condition
@@ -74,11 +75,21 @@ def _node(network: Network, source: Source, node: Node) -> Iterable[Panel]:
 
 
 def _rows(network: Network, source: Source, node: Node, said: Estimates, rows: Iterable[int]) -> list[Panel]:
-    table = node.distribution
-    return [
-        Panel(row_condition(network, node, row), _outcomes(source, node, table.rows[row], table.ess[row], said, row))
-        for row in rows
-    ]
+    table, panels = node.distribution, []
+    for row in rows:
+        stated, ess, shown = table.rows[row], float(table.ess[row]), said
+        if table.odds_ratio(row, stated) is not None:
+            stated, ess, shown = table.alone(row, stated), math.inf, _at_base_rate(table, row, said)
+        panels.append(Panel(row_condition(network, node, row), _outcomes(source, node, stated, ess, shown, row)))
+    return panels
+
+
+def _at_base_rate(table: Distribution, row: int, said: Estimates) -> Estimates:
+    """A source's odds ratio and its interval, as the chances that they give with the net's own base."""
+    shares = [part[row, 0] for part in (said.probability, said.low, said.high)]
+    chances = np.array([table.alone(row, np.array([share, 1 - share])) for share in shares])
+    parts = (np.broadcast_to(each, said.low.shape) for each in (chances[0], chances.min(0), chances.max(0)))
+    return replace(said, **dict(zip(("probability", "low", "high"), parts, strict=True)))
 
 
 def _outcomes(

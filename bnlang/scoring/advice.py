@@ -12,6 +12,7 @@ import numpy as np
 
 from bnlang.errors import BnlangError
 from bnlang.model import ANY, Floats, Ints, Network, Query, Term
+from bnlang.model.tables import configurations
 from bnlang.scoring.estimate import derivatives, engine_of, estimate, probability
 from bnlang.scoring.expansion import declared, weights_of
 from bnlang.scoring.fitted import fit_source
@@ -21,6 +22,7 @@ from bnlang.stats.thresholds import Z_95
 RAREST = 1e-3  # nobody can be asked to find cases that are rarer
 _CANDIDATES = 40  # kinds of case that are weighed
 _PAIRED = 12
+_MANY = 1e4  # cases, beside which no prior counts
 _STEPS = 50  # in which a budget is spent
 _WIDTH = 2 * Z_95  # of a 95% interval, in standard deviations
 
@@ -146,13 +148,17 @@ class _Rows:
         chosen = [dict(given) for given in kinds]
         names = {name for given in chosen for name in given} or {next(iter(network.nodes))}
         columns = {name: np.array([given.get(name, len(network[name].states)) for given in chosen]) for name in names}
-        tables = {name: table for name in self.nodes if not (table := network[name].distribution).rows_combine}
+        tables = {name: table for name in self.nodes if not (table := network[name].distribution).is_factored}
         posteriors = engine_of(network).family_posteriors(columns, tables)
         biased = [network.ancestors(given) for given in chosen]  # choosing cases by a node tilts all that leads to it
         parts = [np.zeros((len(kinds), 0))]
         for name, rows in self.nodes.items():
             rates = np.zeros((len(kinds), len(network[name].distribution.rows)))
-            if name in tables:
+            if name in tables and tables[name].rows_combine:
+                every = configurations(tables[name].parent_shape)
+                for rate, joint in zip(rates, posteriors[name].reshape(len(kinds), len(every), -1), strict=True):
+                    rate[:] = tables[name].equivalent_counts(every, joint * _MANY).sum(axis=1) / _MANY
+            elif name in tables:
                 configs = posteriors[name].sum(axis=-1).reshape(len(kinds), -1)
                 np.add.at(rates.T, tables[name].assignment.ravel(), configs.T)
             else:

@@ -117,8 +117,8 @@ _Row = tuple[str, Floats | None, Floats | None, float, float]  # its spelling, t
 def _cause_rows(old: Network, new: Network, name: str) -> Iterator[_Row]:
     before, after = (
         {
-            spell_row(network, network[name], row): (numbers, float(network[name].distribution.ess[row]))
-            for row, numbers in enumerate(network[name].distribution.rows)
+            spell_row(network, network[name], row): (network[name].distribution.written(row), float(ess))
+            for row, ess in enumerate(network[name].distribution.ess)
         }
         for network in (old, new)
     )

@@ -37,12 +37,15 @@ class Scores:
         self.free = {name for name in columns if self.columns.issuperset(expert[name].parents)}
         source.cases.families([(name, expert[name].parents) for name in self.free])
         self.tables: dict[str, Scatter] = {
-            name: row_scatter(source, expert[name], expert.tolerance) for name in sorted(self.free)
+            name: row_scatter(source, expert[name], expert.tolerance)
+            for name in sorted(self.free)
+            if expert[name].table_from is None
         }
         self.roughness = fit_level(list(self.tables.values()))
 
     def parents(self, child: str, parents: Collection[str]) -> Parents:
-        own = self.expert[child].parents
+        """Those of a node without numbers are all as good as added, so that its links and new ones are scored alike."""
+        own = self.expert[child].parents if self.expert[child].table_from is None else ()
         return Parents(tuple(name for name in own if name in parents), tuple(sorted(set(parents).difference(own))))
 
     def written(self, child: str, kept: tuple[str, ...]) -> Written:
@@ -55,7 +58,7 @@ class Scores:
         return tuple(
             narrowed(self.source, node, tuple(name for name in node.parents if name in family))
             for node in nodes
-            if child in node.parents
+            if child in node.parents and node.table_from is None
         )
 
     def score(self, child: str, names: Collection[str]) -> float:

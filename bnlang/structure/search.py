@@ -20,6 +20,7 @@ Graph = Mapping[str, frozenset[str]]  # each node's parents
 # The prior on graphs, as ln odds against each departure from the expert's. A new link also pays ln(nodes) to be named.
 ADDING, REMOVING, REVERSING = 1.5, 2.0, 3.0
 UNDOUBTED = 6.0  # more for removing a link that its own test does not dispute, as one that others merely stand in for
+UNSTATED = 1e3  # the same without numbers, where a weak link loses by its score alone although it is there
 UPSTREAM = 1.0  # more for a new link from a node with more ancestors than its child has in the expert's net
 DIRECTED = 4.0  # the margin from which a new link's direction is stated
 _DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
@@ -102,7 +103,8 @@ class Search:
         return value
 
     def _price_of_removing(self, parent: str, child: str) -> float:
-        return REMOVING + UNDOUBTED * bool(self.tests and not self.tests.doubts(parent, child))
+        undoubted = UNDOUBTED if self.scores.expert[child].table_from is None else UNSTATED
+        return REMOVING + undoubted * bool(self.tests and not self.tests.doubts(parent, child))
 
     def _is_upstream(self, parent: str, child: str) -> bool:
         return self._depth(parent) > self._depth(child)

@@ -48,7 +48,7 @@ def _with_causes(scores: Scores, child: str, parents: Parents, table: Distributi
         causes = np.full((shape[-1] - 1, len(shape)), ANY)
         causes[:, -1] = np.delete(np.arange(shape[-1]), harmless)
         patterns = np.vstack([causes, np.c_[table.patterns, np.full(len(table.rows), ANY)]])
-        rows = np.vstack([np.tile(np.eye(counts.shape[1])[-1], (len(causes), 1)), table.rows])
+        rows = np.vstack([np.tile(table.no_effect, (len(causes), 1)), table.rows])
         wider = type(table)(
             shape, patterns, rows, np.r_[np.full(len(causes), table.ess.min(initial=np.inf)), table.ess]
         )
@@ -143,7 +143,7 @@ def _stated(scores: Scores, node: Node) -> Floats:
     table, kept = node.distribution, scores.parents(node.name, node.parents).kept
     own = scores.written(node.name, kept).node.distribution
     if table.rows_combine:
-        return np.vstack([np.tile(np.eye(len(node.states))[-1], (len(table.rows) - len(own.rows), 1)), own.rows])
+        return np.vstack([np.tile(table.no_effect, (len(table.rows) - len(own.rows), 1)), own.rows])
     return own.probabilities(_examples(table)[:, : len(kept)])
 
 

@@ -9,7 +9,7 @@ from bnlang.syntax.parser import parse, pieces
 from bnlang.syntax.words import TOKEN
 from bnlang.wording import width
 
-_ALIGNED = ("table", "noisy-or", "noisy-max", "queries", "layout")
+_ALIGNED = ("table", "noisy-or", "noisy-max", "logistic", "queries", "layout")
 
 
 @dataclass

@@ -25,6 +25,9 @@ def _build(kind: str, parts: list[Any]) -> Branch | Inlined[Any]:
     if kind in _LEAVES:
         text = name_of(first.value) if kind in NAMES else unquote(first.value)
         return Branch(kind.removeprefix("query_"), first.start_pos, first.end_pos, text, (), first.type == "STRING")
+    if kind == "range":
+        ends = tuple(Branch("number", end.start_pos, end.end_pos, end.value) for end in (first, last))
+        return Branch("number", first.start_pos, last.end_pos, f"{first.value} to {last.value}", ends)
     children: list[Branch] = []
     for part in parts:
         if type(part) is Branch:

@@ -32,6 +32,8 @@ def either(choices: Iterable[str]) -> str:
 def expected_by(error: UnexpectedInput) -> list[str]:
     """What could have stood at the error, in words."""
     accepted = set(error.interactive_parser.accepts()) - {"PLAIN_NAMES", "PLAIN_ROWS", "DO"}  # type: ignore[no-untyped-call]
+    if "_COMMA" in accepted and "FROM" not in accepted:  # the `to` of a range is seldom what was meant
+        accepted -= {"TO"}
     if "COLON" in accepted:  # what may follow a row without parents is no help to one with
         accepted -= {"ESS", "BLENDED", "RBRACE", "_NL"}
     elif "_COMMA" in accepted:

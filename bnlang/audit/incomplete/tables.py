@@ -82,6 +82,9 @@ def disputes(
         f"against {number(stated[row, states[row]])}"
         for row in revision.rows
     }
+    for row in revision.rows:
+        if ratio := node.distribution.odds_ratio(row, fitted[row]):
+            labels[row] = f"the odds ratio is about {ratio:.3g} {NOTE}, against {node.distribution.written(row)[0]:.3g}"
     expected = fitted * likelihood.effective_sizes()[:, None]
 
     def finding_on(rows: list[int]) -> Finding:

@@ -147,7 +147,14 @@ def _resolve(
         at, state = np.unravel_index(cells.log_p[tests].argmin(), (len(tests), len(node.states)))
         figures[row] = int(tests[at]), 0 if len(node.states) == 2 and cells.theta[tests[at], 1] else int(state)
     labels = {row: _label(copy, node, cells, row, *cell) for row, cell in figures.items()}
-    counts = node.distribution.row_counts(*source.family(name, node.parents, node.distribution))
+    table, family = node.distribution, source.family(name, node.parents, node.distribution)
+    if table.is_linear:
+        counts = table.row_counts(*family)
+    else:  # its E-step is only a step
+        counts = fit_rows(table, *family, np.isin(range(len(table.rows)), revision.rows)).equivalent_counts(*family)
+    for row in labels:
+        if ratio := table.odds_ratio(row, counts[row]):
+            labels[row] += f"; their odds ratio is {ratio:.3g}"
     log_p = float(max(cells.log_p.min(), -1e6))
     found = counted(source, copy.expert, repair, labels, figures[revision.rows[0]][1], counts, log_p)
     evidence = RULE.evidence(found) | {"new_rows": revision.new_rows}
@@ -159,7 +166,8 @@ def _label(copy: WorkingCopy, node: Node, cells: Cells, row: int, test: int, sta
     stated = number(cells.theta[test, state])
     if test >= len(cells.configs):
         if node.distribution.rows_combine:
-            return f"{share} are {spell(node.states[state])} with this cause, where the net expects {stated}"
+            which = "with this cause" if (node.distribution.patterns[row] != ANY).any() else "in all"
+            return f"{share} are {spell(node.states[state])} {which}, where the net expects {stated}"
     elif (cells.configs[test] != node.distribution.patterns[row]).any():
         name = wording.probability(copy.expert, node.name, state, node.parents, cells.configs[test])
         return f"{name} is {stated} in the net, and {share}"

@@ -1,7 +1,9 @@
 """The observed-data likelihood as a function of one node's numbers, with all others held fixed.
 
-Each case's likelihood is linear in each row. So one pass of inference is enough to fit and test any of them.
+Each case's likelihood is linear in the full table. So one pass of inference is enough to fit and test any row.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -60,12 +62,14 @@ class RowLikelihood:
         self, distribution: Distribution, row: int, centre: Floats | None = None, ess: float = 0.0
     ) -> tuple[float, Floats]:
         """The best log-likelihood that one row can reach, and that row. `ess` pseudo-counts hold it to `centre`."""
+        start = normalised(distribution.rows[row] + 0.02) if centre is None else normalised(centre + FLOOR)
+        if not distribution.is_linear:
+            return self._fit_by_counts(distribution, row, start, ess)
         slopes = self.row_slopes(distribution, row)
         rest = np.maximum(self.ratios(distribution) - slopes @ distribution.rows[row], 0)
         touched = slopes.any(1)
         constant = float(xlogy(self.weights[~touched], rest[~touched]).sum())
         slopes, rest, weights = slopes[touched], rest[touched], self.weights[touched]
-        start = normalised(distribution.rows[row] + 0.02) if centre is None else normalised(centre + FLOOR)
         if ess > EXACT_ESS:
             return constant + float(xlogy(weights, rest + slopes @ start).sum()), start
         pseudo_counts = ess * start
@@ -80,6 +84,24 @@ class RowLikelihood:
 
         value, (fitted,) = maximise(step, [start])
         return constant + value, fitted
+
+    def _fit_by_counts(self, distribution: Distribution, row: int, start: Floats, ess: float) -> tuple[float, Floats]:
+        """`fit_row` by the table's own E-step, which makes its probabilities anew in each round."""
+        is_free = np.arange(len(distribution.rows))[:, None] == row
+        pseudo_counts = start * (ess if ess <= EXACT_ESS else 0)
+
+        def step(tables: Tables) -> tuple[float, Tables]:
+            current = replace(distribution, rows=np.where(is_free, tables[0], distribution.rows))
+            theta = current.probabilities(self.configs)
+            ratios = np.maximum(np.tensordot(self.slopes, theta, 2), 1e-300)
+            counts = current.row_counts(self.configs, theta * np.tensordot(self.weights / ratios, self.slopes, 1))[row]
+            value = self.weights @ np.log(ratios) + xlogy(pseudo_counts, tables[0] / start).sum()
+            return float(value), [normalised(counts + pseudo_counts + FLOOR)]
+
+        if ess > EXACT_ESS:
+            return step([start])[0], start
+        value, (fitted,) = maximise(step, [start])
+        return value, fitted
 
     def config_sizes(self) -> Floats:
         """The expected number of cases in each configuration."""

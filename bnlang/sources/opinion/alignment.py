@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.data.spelling import COLUMN_SPELLINGS, fold
-from bnlang.model import ANY, Network, Node, NoisyMax
+from bnlang.model import ANY, Network, Node
 from bnlang.sources.conditional import View
 
 _SYNONYMS = dict.fromkeys(("true", "y", "present"), "yes") | dict.fromkeys(("false", "n", "absent"), "no")
@@ -56,7 +56,7 @@ def _state_order(ours: Node, theirs: Node) -> list[int] | None:
 
 def _rewrite(node: Node, names: dict[str, str], orders: dict[str, list[int]]) -> Node:
     distribution, order = node.distribution, orders[node.name]
-    if isinstance(distribution, NoisyMax) and order != sorted(order):  # its states are ranked, so they cannot move
+    if distribution.rows_combine and order != sorted(order):  # its states are ranked, so they cannot move
         distribution = distribution.as_table()
     patterns = distribution.patterns.copy()
     for column, parent in zip(patterns.T, node.parents, strict=True):

@@ -15,7 +15,7 @@ syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs((cluster|survey-weight|time|sel
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(table|noisy-or|noisy-max|logistic)\ze(\s*\{|\s+from\s)/
 syntax match bayesnetKeyword /\v([0-9%.]\s+)@9<=(ascending|descending)>/
 syntax match bayesnetKeyword /\v\s@1<=(below|from|to)\ze\s+-?[0-9.]/
-syntax match bayesnetDefault /\v^\s*\zs(else|leak)\ze\s*(:|-\>)/
+syntax match bayesnetDefault /\v^\s*\zs(else|leak|base)\ze\s*(:|-\>)/
 syntax match bayesnetDeclaration /\v^\s*\zs(network|propose|queries|assert)>\ze\s*(\k|["{.])/
 syntax match bayesnetDeclaration /\v^\s*\zs(node|group|data|opinion|queries)\ze\s+(\k|")/ nextgroup=bayesnetName skipwhite
 syntax match bayesnetDeclaration /\v^\s*\zs((tiers|layout)\ze\s*\{|forbid\ze(\s+\k|\s*["*]))/
