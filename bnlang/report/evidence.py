@@ -88,8 +88,10 @@ def _at_base_rate(table: Distribution, row: int, said: Estimates) -> Estimates:
     """A source's odds ratio and its interval, as the chances that they give with the net's own base."""
     shares = [part[row, 0] for part in (said.probability, said.low, said.high)]
     chances = np.array([table.alone(row, np.array([share, 1 - share])) for share in shares])
-    parts = (np.broadcast_to(each, said.low.shape) for each in (chances[0], chances.min(0), chances.max(0)))
-    return replace(said, **dict(zip(("probability", "low", "high"), parts, strict=True)))
+    probability, low, high = (
+        np.broadcast_to(each, said.low.shape) for each in (chances[0], chances.min(0), chances.max(0))
+    )
+    return replace(said, probability=probability, low=low, high=high)
 
 
 def _outcomes(

@@ -34,7 +34,7 @@ COLUMNS = 'first|the "second"'
         ("node New {\n  states $", ""),
         ("node New {\n  states a, b\n  parents $\n}", "A|data"),
         ("node New {\n  states a, b\n  parents A, # more\n    d$", "data"),
-        (NEW + "$", "states|parents|table|noisy-or|noisy-max|cuts|ess|title|table { … }"),
+        (NEW + "$", "states|parents|table|noisy-or|noisy-max|logistic|cuts|ess|title|table { … }"),
         (NEW + "table {\n  $\n}\n}", "a1|a 2|*|else|rows …"),
         (NEW + "table {\n  a1, $", "table|else2|*"),
         (NEW + "table {\n  a1, table, $", ""),

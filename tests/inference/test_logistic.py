@@ -160,8 +160,9 @@ def test_a_true_table_is_seldom_disputed(kind):
 def test_a_fault_is_found_and_mended_in_odds_ratios(kind, has_gaps, truth, stated, found):
     true, net = bnlang.loads(text(kind, truth)), bnlang.loads(text(kind, stated))
     cases = true.sample(20_000).to_pandas().astype(object)
-    if has_gaps:
-        cases.loc[(true.nodes["Y"].states[0] == cases.Y) & (np.arange(len(cases)) % 2 == 0), "A"] = None
+    if has_gaps:  # gaps that follow Y leave its table to inference, which weighs its rows and not its links
+        is_open = cases.Y == true.nodes["Y"].states[0] if len(found) == 2 else True
+        cases.loc[is_open & (np.arange(len(cases)) % 2 == 0), "A"] = None
     assert warnings_of(net, cases) == [found]
     revised = net.revise(cases)
     assert "logistic {" in revised.text
