@@ -13,6 +13,7 @@ from bnlang.model.tables import configurations
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fit_rows
 from bnlang.sources.provenance import THESE_CASES, inherited
+from bnlang.stats.roughness import Scatter, firmness, level_prior
 from bnlang.stats.rows import bic_penalty, equivalence_margin, normalised, pooled, xlogy
 from bnlang.stats.thresholds import DECISIVE
 from bnlang.structure.family import shares_rows
@@ -52,8 +53,20 @@ def _with_causes(scores: Scores, child: str, parents: Parents, table: Distributi
         wider = type(table)(
             shape, patterns, rows, np.r_[np.full(len(causes), table.ess.min(initial=np.inf)), table.ess]
         )
+        if not table.is_linear:
+            wider = _beside_new_causes(scores, scores.written(child, parents.kept).node, wider, configs, counts)
         table = fit_rows(wider, configs, counts, (patterns[:, : len(parents.kept)] == ANY).all(1))
     return table
+
+
+def _beside_new_causes(scores: Scores, own: Node, wider: Distribution, configs: Ints, counts: Floats) -> Distribution:
+    """The posterior of the expert's rows anew, since odds ratios look weaker while a cause is left out."""
+    stated, first = own.distribution, len(wider.rows) - len(own.distribution.rows)
+    seen = fit_rows(wider, configs, counts, np.ones(len(wider.rows), bool)).equivalent_counts(configs, counts)
+    scatter = Scatter(seen[first:], stated.rows, firmness(stated.ess, scores.expert.tolerance))
+    return replace(
+        wider, rows=np.vstack([wider.rows[:first], scatter.posterior(level_prior(scores.roughness.level))[0]])
+    )
 
 
 def _interact(scores: Scores, child: str, parents: tuple[str, ...], causes: Distribution) -> bool:

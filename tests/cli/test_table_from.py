@@ -125,6 +125,12 @@ def test_an_export_holds_the_numbers(bnlang, cases, saved):
     assert api.load(saved).posterior("D", {"B": "y"}) == pytest.approx(expected)
 
 
+def test_fitting_counts_the_cases_once(cases):
+    net = api.load("net.bn")
+    ours, fitted = net.table("C"), net.fit().table("C")
+    assert (fitted.values, fitted.ess) == (pytest.approx(ours.values), pytest.approx(ours.ess))
+
+
 def test_validation_on_other_cases_does_not_learn_from_them(bnlang, cases):
     other = draw(500, 1).assign(D=lambda frame: frame.D.map({"y": "n", "n": "y"}))
     other.to_csv("other.csv", index=False)

@@ -141,6 +141,16 @@ def test_the_ordinal_fit_matches_a_general_optimiser():
 
 
 @both
+@pytest.mark.parametrize("has_gaps", [False, True])
+def test_fitting_recovers_the_ratios(kind, has_gaps):
+    cases = bnlang.loads(text(kind)).sample(40_000).to_pandas().astype(object)
+    cases.loc[has_gaps & (cases.Y[0] == cases.Y) & (cases.index % 2 == 0), "A"] = None
+    net = bnlang.loads(text(kind, dict.fromkeys(RATIOS, "0.2 to 5"), "0.3 ess 5" if kind is BINARY else None))
+    table = bnlang.loads(bnlang.dumps(net.fit(cases))).nodes["Y"].distribution
+    assert [table.written(row)[0] for row in range(4)] == pytest.approx([0.1, 3, 4, 0.5], rel=0.1)
+
+
+@both
 def test_a_true_table_is_seldom_disputed(kind):
     net = bnlang.loads(text(kind))
     assert sum(bool(warnings_of(net, net.sample(3000, seed))) for seed in range(20)) <= 3
@@ -161,7 +171,7 @@ def test_a_fault_is_found_and_mended_in_odds_ratios(kind, has_gaps, truth, state
     true, net = bnlang.loads(text(kind, truth)), bnlang.loads(text(kind, stated))
     cases = true.sample(20_000).to_pandas().astype(object)
     if has_gaps:  # gaps that follow Y leave its table to inference, which weighs its rows and not its links
-        is_open = cases.Y == true.nodes["Y"].states[0] if len(found) == 2 else True
+        is_open = true.nodes["Y"].states[0] == cases.Y if len(found) == 2 else True
         cases.loc[is_open & (np.arange(len(cases)) % 2 == 0), "A"] = None
     assert warnings_of(net, cases) == [found]
     revised = net.revise(cases)

@@ -33,7 +33,7 @@ def command(
             tally = loaded.write_predictions(cases, output, target or (), force=force, progress=progress)
         print(plain(f"wrote {output}: {tally}"))
     else:
-        prediction = Prediction(loaded.network, net.parent, cases, target or ())
+        prediction = Prediction(loaded._numbered, net.parent, cases, target or ())
         sys.stdout.buffer.writelines(prediction.csv(plain if sys.stdout.isatty() else None))
         print(tally := prediction.tally, file=sys.stderr)
     for note in (f"read the columns of {listed(tally.given)}", *tally.notes):

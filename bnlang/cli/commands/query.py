@@ -1,6 +1,7 @@
 import math
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -59,11 +60,12 @@ def command(
         bnlang query clinic.bn --mpe --given 'Dyspnoea = severe'
     """
     with interruptible():
-        from bnlang import formats
+        from bnlang.api.net import load
         from bnlang.api.queries import answer_each, read_queries
         from bnlang.scoring.answers import answer
 
-        network = formats.read(net)
+        loaded = load(net)
+        network = loaded.network
         likelihoods = dict(_read_soft(network, text) for text in soft or ())
         if given and not mpe:
             raise BnlangError("--given goes with --mpe; a query holds its own evidence, as in 'P(X = x | Y = y)'")
@@ -72,12 +74,13 @@ def command(
         if mpe:
             if queries or data or blend or weight:
                 raise BnlangError("--mpe takes its evidence from --given and --soft, and takes no query, data or blend")
-            _explain(network, given or [], likelihoods, format)
+            _explain(loaded._numbered, given or [], likelihoods, format)
             return
         if alone and data:
             raise BnlangError("--no-sources and --data exclude each other")
         asked = read_queries(network, queries)
         sources = [] if alone else _open(network, net, data)
+        network = replace(loaded, sources=tuple(sources))._numbered
         weights = _read_weights(weight, sources) if weight else None
         answers, unanswered = answer_each(
             network, asked, lambda query: answer(network, query, sources, likelihoods), not queries
@@ -101,8 +104,6 @@ def _open(network: "Network", net: "Path", data: "Path | None") -> list["Source"
     """A compiled net travels without its sources, so one that cannot be read does not stop the net's own answer."""
     if not (network.sources or data):
         return []
-    from dataclasses import replace
-
     from bnlang.analysis import open_sources
     from bnlang.analysis.sources import with_data
 
@@ -115,6 +116,8 @@ def _open(network: "Network", net: "Path", data: "Path | None") -> list["Source"
             except BnlangError as error:
                 if source not in declared:
                     raise
+                if any(network[name].table_from == source.name for name in network.without_numbers):
+                    continue  # that is an error, when the numbers are asked for
                 print(plain_lines(f"note: `{source.name}` is left out: {error}"), file=sys.stderr)
     return sources
 

@@ -30,7 +30,7 @@ def command(
         bnlang sample plant.bn --given 'Output = stopped' --do 'Load = heavy'
         bnlang sample plant.npz -n 1000000 --seed 7 -o simulated.parquet
     """
-    from bnlang.analysis.sources import read_numbered
+    from bnlang.api.net import load
     from bnlang.api.samples import as_csv, as_table
     from bnlang.data.writing import check_extension, is_formula, write_csv, write_parquet
     from bnlang.files import protect
@@ -40,7 +40,7 @@ def command(
     if output:
         check_extension(output)
         protect(output, force)
-    network = read_numbered(net)
+    network = load(net)._numbered
     if not network.nodes:
         raise BnlangError("the net has no nodes", path=net)
     texts = (text for node in network.nodes.values() for text in (node.name, *node.states))
