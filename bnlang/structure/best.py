@@ -124,6 +124,8 @@ def _can_undo(graph: Graph, edit: Edit) -> bool:
 def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, support: Support) -> bool:
     """Odds of 1 to `alpha`. Imputed cells agree with the graph that they came from, so their share is taken off."""
     (kind, parent, child), tests, is_rough = edit, search.tests, bool(search.scores.roughness.level)
+    if kind == "add" and tests and not tests.withstands(parent, child, graph[child]):
+        return False
     least = search.least + _UNTESTED * (not is_rough) - (kind == "remove")  # its prior has had its say already
     family = sorted({parent, *graph[child]})
     recorded = 1.0
