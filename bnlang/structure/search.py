@@ -65,6 +65,12 @@ class Tests(Protocol):
     def refutes(self, parent: str, child: str) -> bool:
         """The same, at the level that raises a warning."""
 
+    def claimed(self, parent: str, child: str) -> float:
+        """The χ² that the cases would show if one of the expert's links had the effect that its rows have in common."""
+
+    def supports(self, parent: str, child: str, others: frozenset[str]) -> bool:
+        """Whether the cases show one of the expert's links, given these other parents."""
+
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         """Whether one of these parents, which the expert lacks, is significant given the others."""
 
@@ -253,7 +259,9 @@ class Search:
             return turned, sum(not self.expert[edit.child] for edit in added)
 
         is_only_turned = edit.kind != "remove" and other == edited(graph, [edit._replace(kind="reverse")])
-        is_open = (is_only_turned or is_equivalent(other, graph)) and self._is_open(graph, other)
+        is_open = (is_only_turned or edit.kind == "reverse" or is_equivalent(other, graph)) and self._is_open(
+            graph, other
+        )
         return other if is_open and departures(other) < departures(graph) else None
 
     def _is_open(self, graph: Graph, turned: Graph) -> bool:
