@@ -43,7 +43,7 @@ def take_rows(compilation: Compilation, repair: Node, tolerance: float | None = 
     for index, row in enumerate(written):
         if is_moved := not is_same(old.rows[index], new.rows[added + index]):
             edits += _set(row, round_written(new, added + index, tolerance), table["keyword"].text)
-        if old.ess[index] != (ess := float(new.ess[added + index])) or (is_moved and _has_ess_by_range(row)):
+        if old.ess[index] != (ess := float(new.ess[added + index])) or (is_moved and has_ess_by_range(row)):
             edits.append(_put(row, "ess", _worth(ess)))
         edits += _set_marks(row, marks[added + index])
     return edits
@@ -70,12 +70,12 @@ def share_marks(compilation: Compilation, repair: Node) -> tuple[list[TextEdit],
 
 def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks, keeps_numbers: bool = False) -> str:
     """What follows the numbers of a row that is made from `origin`. An `ess` that stays is spelled as it was."""
-    stays = ess == origin_ess and (keeps_numbers or not _has_ess_by_range(origin))
+    stays = ess == origin_ess and (keeps_numbers or not has_ess_by_range(origin))
     worth = [text[slice(*each.span)] for each in origin.all("ess")] if stays else [_worth(ess)]
     return "".join(f" {each}" for each in (*worth, spell_marks(marks)) if each)
 
 
-def _has_ess_by_range(row: Syntax) -> bool:
+def has_ess_by_range(row: Syntax) -> bool:
     return not row.find("ess") and any(is_range(word) for numbers in row.all("numbers") for word in numbers.children)
 
 

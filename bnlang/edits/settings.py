@@ -6,6 +6,7 @@ from bnlang.compiler import Compilation
 from bnlang.compiler.numbers import parse_number
 from bnlang.diagnostics import Span
 from bnlang.edits.edit import TextEdit
+from bnlang.edits.rows import has_ess_by_range
 from bnlang.edits.statements import append
 from bnlang.edits.writer import spell_ess
 from bnlang.syntax import Syntax
@@ -21,9 +22,19 @@ def declare_ess(compilation: Compilation, ess: float) -> list[TextEdit]:
     edits = [
         TextEdit(each.span, line) for each in stated if (own := parse_number(each["number"].text)) and own.value > ess
     ]
+    edits += (TextEdit(Span(end, end), f" {line}") for end in _firmer_ranges(compilation, ess))
     if not settings:
         return [TextEdit(Span(0, 0), line_ending(text).join([*block("network", [line]), "", ""])), *edits]
     return edits if settings.find("ess") else append(text, settings, [line]) + edits
+
+
+def _firmer_ranges(compilation: Compilation, ess: float) -> Iterator[int]:
+    """Where the numbers end in each row whose ranges make it firmer than this."""
+    for name, declaration in compilation.source_map.nodes.items():
+        for table in declaration.all("table", "noisy") if name not in compilation.unsound else ():
+            for row, own in zip(table.rows(), compilation.network[name].distribution.ess, strict=False):
+                if own > ess and has_ess_by_range(row):
+                    yield row["numbers"].span.end
 
 
 def _of_nodes(compilation: Compilation) -> Iterator[Syntax]:

@@ -29,7 +29,7 @@ def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: ND
 
     start = [np.where(free[:, None], normalised(distribution.rows + START_SMOOTHING), distribution.rows)]
     if distribution.rows_combine:
-        start = maximise(step, start, rounds=40, precision=1e-3)[1]
+        start = maximise(step, start, rounds=40 if distribution.is_linear else 400, precision=1e-3)[1]
     return replace(distribution, rows=step(start)[1][0])
 
 

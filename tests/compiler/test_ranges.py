@@ -2,6 +2,9 @@ import pytest
 from scipy import stats
 
 import bnlang
+from bnlang.compiler import Compiler
+from bnlang.edits.edit import apply
+from bnlang.edits.settings import declare_ess
 from bnlang.syntax import format_text
 
 
@@ -61,6 +64,12 @@ def test_a_revised_row_keeps_no_range_and_the_others_keep_theirs():
     assert "60%" not in revised.text
     assert revised.table("Y")["b", "y"] == pytest.approx(0.9, abs=0.03)
     assert revised.table("Y").ess[1] > 1500
+
+
+def test_declaring_an_ess_loosens_only_the_ranges_that_are_firmer():
+    text = root("0.5, 0.5") + CHILD.format("table {\n a: 10% to 90%, rest\n b: 50% to 60%, rest\n }")
+    loosened = bnlang.loads(apply(text, declare_ess(Compiler().compile(text), 20)))
+    assert loosened.table("Y").ess.tolist() == [5, 20]
 
 
 def test_a_range_in_noisy_or():

@@ -14,7 +14,9 @@ from scipy.special import expit, logit
 import bnlang
 from bnlang.analysis import Workspace
 from bnlang.ide.hover import hover
-from bnlang.model.tables import configurations
+from bnlang.model import Logistic
+from bnlang.model.tables import configurations, pooled
+from bnlang.sources.fitting import fit_rows
 from bnlang.syntax import format_text
 
 ROOTS = """\
@@ -110,6 +112,19 @@ def test_the_fit_matches_scikit_learn():
     causes = np.c_[cases.A == "y", cases.B == "high", cases.B == "mid"]
     peer = linear.LogisticRegression(C=1e9, tol=1e-8).fit(causes, cases.Y == "y")
     assert [logit(table.rows[0, 0]), *logs] == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=0.005)
+
+
+def test_the_fit_converges_with_many_causes_that_go_together():
+    linear = pytest.importorskip("sklearn.linear_model")
+    rng = np.random.default_rng(1)
+    causes = rng.random((30_000, 12)) < rng.choice([0.85, 0.3], (30_000, 1))
+    outcomes = rng.random(30_000) < expit(-4 + causes @ rng.normal(0.2, 0.8, 12))
+    configs, index = np.unique(1 - causes, axis=0, return_inverse=True)
+    counts = pooled(index.ravel(), np.c_[outcomes, ~outcomes], len(configs))
+    start = Logistic((2,) * 12, np.eye(13, 12, -1, int) - 1, np.full((13, 2), 0.5), np.full(13, np.inf))
+    fitted = fit_rows(start, configs, counts, np.ones(13, bool))
+    peer = linear.LogisticRegression(C=1e9, tol=1e-9, max_iter=1000).fit(causes, outcomes)
+    assert logit(fitted.rows[:, 0]) == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=0.02)
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
