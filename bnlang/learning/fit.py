@@ -16,7 +16,8 @@ from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
 from bnlang.stats.thresholds import START_SMOOTHING
 
-_PRECISION = 0.01  # in log-likelihood
+_PRECISION = 1e-5  # in log-likelihood, for each case
+_FINEST, _COARSEST = 0.01, 1.0  # for all cases: less than 1 is lost in the sampling error
 _MOST_ROUNDS = 100
 _PRIOR_ROUNDS = 3  # of judging the rows' firmness and fitting, where counting alone would misjudge it
 _LEAST_CASES = 0.01  # a row with less information stays as it is
@@ -110,7 +111,8 @@ def _maximised(
         value += sum(float(xlogy(weights[name] * allowed[name], own[name] + FLOOR).sum()) for name in own)
         return value, [normalised(totals[name] * allowed[name]) for name in own]
 
-    best = maximise(step, [normalised(rows[name] * allowed[name]) for name in allowed], _MOST_ROUNDS, _PRECISION)[1]
+    precision = min(max(_PRECISION * sum(part.source.effective_size for part in parts), _FINEST), _COARSEST)
+    best = maximise(step, [normalised(rows[name] * allowed[name]) for name in allowed], _MOST_ROUNDS, precision)[1]
     return dict(zip(allowed, best, strict=True))
 
 
