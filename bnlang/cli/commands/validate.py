@@ -84,7 +84,10 @@ def _print_folds(result: "Validation") -> None:
     )
     print()
     for name, each in result.alternatives.items():
-        print(f"The {name} net is {each.verdict} the net as written: {_gain(each)}.")
+        if max(map(abs, each.gain_interval)) < 1e-12:
+            print(f"The {name} net predicts the same as the net as written.")
+        else:
+            print(f"The {name} net is {each.verdict} the net as written: {_gain(each)}.")
 
 
 def _gain(result: "Gain") -> str:
