@@ -135,6 +135,11 @@ def _is_sure(search: Search, source: CaseSource, graph: Graph, edit: Edit, suppo
     is_sure = support.margin >= least + doubt or (
         support.gain >= _PLAIN * search.least + doubt and bool(support.rivals)
     )
+    if tests and kind == "reverse" and search.scores.expert[child].table_from is not None:
+        # Without numbers only an independence can tell the direction, and the score alone also heeds sparse tables.
+        before = undone(graph, edit)
+        implied = ((other, far) for near, far in (edit.link, edit.link[::-1]) for other in before[near] - before[far])
+        return is_sure and any(tests.shows(other, far, before[far] | {other}) for other, far in implied if other != far)
     if not tests or kind == "reverse":
         return is_sure
     if kind == "add":
