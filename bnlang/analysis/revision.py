@@ -19,7 +19,8 @@ from bnlang.progress import Progress, silent
 from bnlang.wording import listed
 
 _MOST_TRIES = 3  # sources that disagree with each other could pull one table back and forth for ever
-_NO_SIDE = ("accept", "blend-row", "forbid-link", "declare-ess")  # fixes that do not take the source's side
+# Fixes that do not take the source's side, or that change what a state means.
+_NO_SIDE = ("accept", "blend-row", "forbid-link", "declare-ess", "split-state")
 
 Choose = Callable[[Analysis, Diagnostic, Finding, list[Fix]], Fix | None]
 
@@ -95,7 +96,8 @@ class Revision:
             return False
         for finding in taken:
             if finding.edits or id(finding) in failing:
-                self._say(f"{finding.message}: {next(iter(rule(finding.rule).fixes(analysis.network, finding))).title}")
+                offers = rule(finding.rule).fixes(analysis.network, finding)
+                self._say(f"{finding.message}: {next(each.title for each in offers if not each.recut)}")
         named = {frozenset(each.link) for finding in taken for each in finding.edits}
         named |= {frozenset(finding.nodes) for finding in taken}
         before, after = set(analysis.network.links), set(analysis.network.with_nodes(*nodes).links)

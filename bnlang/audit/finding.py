@@ -31,6 +31,13 @@ class Misreading(NamedTuple):
     labels: Mapping[str, str]  # if they are merely swapped: the state that each recorded one behaves like
 
 
+class Recut(NamedTuple):
+    """A node with other cuts. Where a state is split, its children have more rows."""
+
+    node: Node
+    children: tuple[tuple[Node, tuple[int, ...]], ...] = ()  # each with the written row that each of its rows came from
+
+
 @dataclass(frozen=True)
 class Remark:
     """Related information: a place in the net, or a line of the finding's source."""
@@ -60,6 +67,7 @@ class Finding:
     turned: tuple[Node, ...] = ()  # the repair with a new link the other way round, if the data allow either
     edits: tuple["Edit", ...] = ()  # what the repair does to the links
     misread: Mapping[str, Misreading] = field(default_factory=dict)  # by node, in place of a repair
+    recut: Recut | None = None
     moves: float = 0.0  # the weighted change in the declared answers
     largest_move: float = 0.0  # of any one declared answer
     explains: tuple[object, ...] = ()  # the disputes and queries that it settles too, as JSON

@@ -48,6 +48,13 @@ def search(copy: WorkingCopy) -> list[Finding]:
     while disputes := _marked(copy, list(disputed_table.disputes(copy))):
         tables += _settled(copy, disputes)
     findings += rough_numbers.gathered(copy, best, worth, [_with_misfit(copy, found) for found in tables])
+    if any(copy.expert[name].cuts for name in (*copy.bit, *copy.distrusted)):
+        from bnlang.audit.rules import coarse_cuts
+
+        findings = coarse_cuts.gathered(copy, findings)
+    for found in findings if worth == math.inf else ():  # rough numbers would be disputed one by one
+        for name, misreading in found.misread.items():
+            copy.read_through(name, misreading)
     findings += _by_inference(copy)
     copy.reviser = partial(revising.revise, best, worth)
     return _with_symptoms(findings, symptoms)

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding, Reviser
+from bnlang.audit.finding import Finding, Misreading, Reviser
 from bnlang.model import Network, Node
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
+from bnlang.sources.impossible import incomplete_case
 from bnlang.stats.thresholds import MISSING_SHARE, SUPERFLUOUS_SHARE, TABLE_SHARE
 
 _FEW_COMPLETE = 0.1  # below this share of complete cases, a family is worth the price of inference
@@ -53,6 +54,7 @@ class WorkingCopy:
         self.excused: dict[str, NDArray[np.bool_]] = {}  # configurations that a repair already explains
         self.repaired: set[str] = set()
         self.distrusted: set[str] = set()
+        self.misread: dict[str, Misreading] = {}  # distrusted columns that still tell of their nodes
         self.untested: dict[str, str] = {}  # node: why
         self.inferred: set[str] = set()  # families for the observed-data likelihood
         self.searched: set[str] = set()  # the nodes whose parents the scored search has settled
@@ -77,7 +79,7 @@ class WorkingCopy:
             return
         enough = _FEW_COMPLETE * source.cases.total
         plenty = {node.name for node, found in zip(counted, counts, strict=False) if found.counts.sum() >= enough}
-        plenty -= {node.name for node in counted if source.forbidden(node)}  # counts pass over such a case
+        plenty -= {node.name for node in counted if incomplete_case(source, node)}  # counts pass over such a case
         relevant = expert.ancestors(source.recorded)
         self.inferred = relevant - plenty
         self.untested = {name: "nothing recorded depends on it" for name in expert.nodes if name not in relevant}
@@ -145,6 +147,11 @@ class WorkingCopy:
             self.tables.pop(child, None)
             self.claims.pop(child, None)
             self.inferred.discard(child)
+
+    def read_through(self, name: str, misreading: Misreading) -> None:
+        """Test a distrusted column's families after all: its node is hidden, and the column is its noisy child."""
+        self.misread[name] = misreading
+        self.inferred.update(set(self.network.children[name]).union([name]) - self.repaired)
 
     def can_count(self, name: str) -> bool:
         """Whether the node's family, as it now is, can be judged by its complete cases."""

@@ -11,6 +11,7 @@ from bnlang.compiler.cycles import cycles
 from bnlang.compiler.judgements import SUBJECTS
 from bnlang.diagnostics import Diagnostic
 from bnlang.edits.bindings import add_missing, add_options, bind, relabel
+from bnlang.edits.cuts import recut
 from bnlang.edits.edit import Fix, TextEdit
 from bnlang.edits.links import relink
 from bnlang.edits.rows import blend_rows, take_rows
@@ -110,6 +111,8 @@ def _of_rule(
     network, rule = compilation.network, finding.rule
     for offer in rules.rule(rule).fixes(network, finding):
         edits = rewritten(compilation, offer.nodes, source if offer.is_taken else None)
+        if offer.recut:
+            edits += recut(compilation, offer.recut, source)
         if offer.ess:
             edits += declare_ess(compilation, offer.ess)
         if offer.labels:
@@ -162,5 +165,5 @@ def rewritten(compilation: Compilation, repairs: Sequence[Node], source: Source 
         old, new = network[repair.name].distribution, repair.distribution
         keeps_rows = repair not in relinked and type(new) is type(old)
         keeps_rows = keeps_rows and np.array_equal(new.patterns[len(new.rows) - len(old.rows) :], old.patterns)
-        edits += (take_rows if keeps_rows else relink)(compilation, taken(network, source, repair))
+        edits += (take_rows if keeps_rows else relink)(compilation, taken(network, source, repair, relinked))
     return edits

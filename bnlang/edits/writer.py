@@ -50,8 +50,7 @@ def write_node(network: Network, node: Node, inherited_ess: float = math.inf) ->
     lines = [f"title {quote(node.title)}"] if node.title else []
     lines.append(f"states {_names(node.states)}")
     if node.cuts:
-        ends = zip(("from", "to"), node.ends, strict=True)
-        lines.append(_cuts(node) + "".join(f" {word} {numeral(end)}" for word, end in ends if end is not None))
+        lines.append(write_cuts(node))
     if node.parents:
         lines.append(f"parents {_names(node.parents)}")
     lines += _numbers(network, node, inherited_ess)
@@ -69,6 +68,11 @@ def _numbers(network: Network, node: Node, inherited_ess: float) -> list[str]:
     rows = write_rows(network, node, ess)
     is_short = not (node.parents or distribution.rows_combine)
     return lines + ([f"table {{ {rows[0]} }}"] if is_short else block(distribution.keyword, rows))
+
+
+def write_cuts(node: Node) -> str:
+    ends = zip(("from", "to"), node.ends, strict=True)
+    return _cuts(node) + "".join(f" {word} {numeral(end)}" for word, end in ends if end is not None)
 
 
 def _cuts(node: Node) -> str:

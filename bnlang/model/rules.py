@@ -13,6 +13,7 @@ class Entry(NamedTuple):
 
 
 AUDIT_RULES = {
+    "coarse-cuts": Entry("source", ("node",)),
     "dependent-cases": Entry("source"),
     "disputed-group": Entry("source", ("group",)),
     "disputed-node": Entry("source", ("node",)),

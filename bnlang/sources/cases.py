@@ -162,11 +162,6 @@ class CaseSource:
             return self.patterns(nodes, limit)
         return self.patterns(self.cases.nodes).merged(nodes)[0].thinned(limit)
 
-    def forbidden(self, node: Node) -> dict[str, int] | None:
-        from bnlang.sources.impossible import incomplete_case
-
-        return incomplete_case(self, node)
-
     @remembered
     def where(self, cells: tuple[tuple[str, int], ...]) -> int | None:
         """The line of the first case with these states."""

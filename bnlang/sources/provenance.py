@@ -76,8 +76,11 @@ def inherited(network: Network, repair: Node) -> Node:
     return replace(repair, distribution=replace(repair.distribution, ess=ess, blended=borne))
 
 
-def taken(network: Network, source: Source | None, repair: Node) -> Node:
-    """`repair` as it is to be written. A row with the cases' numbers is worth those cases, and rests on them alone."""
+def taken(network: Network, source: Source | None, repair: Node, relinked: Iterable[Node] = ()) -> Node:
+    """`repair` as it is to be written. A row with the cases' numbers is worth those cases, and rests on them alone.
+
+    `relinked` are all that change their parents with it, since half of a reversal is a cycle.
+    """
     if network[repair.name].table_from is not None:  # only its parents are written
         return repair
     if source and (cases := source.as_cases()) and any(THESE_CASES in marks for marks in repair.distribution.blended):
@@ -92,7 +95,7 @@ def taken(network: Network, source: Source | None, repair: Node) -> Node:
     if source.recorded.issuperset(repair.family):  # the complete cases: too few if anything, and no inference
         sizes = new.equivalent_counts(*source.family(name, repair.parents)).sum(1)
     if not sizes.any():
-        sizes = source.refit(network.with_nodes(repair))[name].distribution.ess - 1
+        sizes = source.refit(network.with_nodes(*relinked, repair))[name].distribution.ess - 1
     is_taken = changed & (sizes > 1e-6)
     ess = np.where(is_taken, (sizes + _TAKEN_PRIOR).round(2), new.ess)
     marks = tuple((source.cases.fingerprint,) if own else kept for own, kept in zip(is_taken, new.marks, strict=True))

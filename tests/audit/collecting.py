@@ -45,3 +45,9 @@ def with_two_quiet_worn_mills(columns):
     is_loud = (columns["Noise"] == "loud") | (columns["Wear"] == "yes")
     is_loud[np.flatnonzero(columns["Wear"] == "yes")[:2]] = False
     return columns | {"Noise": np.where(is_loud, "loud", "quiet")}
+
+
+def with_degrees(columns):
+    """Heat as it is measured: warm from 40 and hot from 70."""
+    low = np.select([columns["Heat"] == "warm", columns["Heat"] == "hot"], [40, 70], 10)
+    return columns | {"Heat": (low + np.random.default_rng(2).integers(30, size=len(low))).astype(str)}

@@ -40,7 +40,7 @@ def _compare(
     numbers = rows.theta.shape[1] - 1
     worth = rows.fit_table(rows.weights)[0] - float(bic_penalty(rows.config_sizes().max(), numbers))
     try:
-        hidden = Likelihood(cluster.network, cluster.families, cluster.columns - {name}, stated.cases)
+        hidden = Likelihood(stated.network, tuple(stated.rows), stated.columns.keys() - {name}, stated.cases)
     except TooWideError:
         return False, None
     hidden.rows = stated.rows

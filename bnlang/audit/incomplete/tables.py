@@ -15,6 +15,7 @@ from bnlang.model import Distribution, Floats, Node
 from bnlang.model.names import spell
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import with_parents
+from bnlang.sources.impossible import incomplete_case
 from bnlang.sources.incomplete.row_likelihood import RowLikelihood
 from bnlang.stats.rows import bic_penalty, distinct, equivalence_margin, normalised, xlogy
 from bnlang.wording import number
@@ -103,7 +104,7 @@ def disputes(
         return finding_on([row])
 
     finding = finding_on(revision.rows)
-    if forbidden.any() and (case := source.forbidden(node)):
+    if forbidden.any() and (case := incomplete_case(source, node)):
         remark = Remark("a case that this table forbids", line=source.cases.where(case))
         finding = replace(finding, related=(remark, *finding.related))
     yield (whole := dispute_of(cluster, revision.gain, finding))

@@ -7,7 +7,7 @@ from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar, cast
 
-from bnlang.audit.finding import Finding
+from bnlang.audit.finding import Finding, Recut
 from bnlang.model import Floats, Network, Node
 from bnlang.model.rules import AUDIT_RULES, Needs
 
@@ -28,6 +28,7 @@ class Offer(NamedTuple):
     blend: Mapping[str, Mapping[int, Floats]] = {}  # by fingerprint, the cases of each row of the finding's node
     ess: float | None = None  # the most that any row is to be worth
     removes: str = ""  # the kind of statement to delete at the finding's place
+    recut: Recut | None = None
     is_taken: bool = True  # whether the changed rows of `nodes` are the source's, and so rest on its cases
 
 

@@ -2,14 +2,15 @@
 
 Several tables and links around one node are in dispute, and they are all explained if the column is an imperfect
 record of the node: its labels are swapped, some readings are random or go one way, or it is unrelated to the rest.
-This one finding takes the place of all those. The families that hold the node are not tested further until it is
-settled.
+This one finding takes the place of all those. The tables around the node are still tested, through the fitted chances
+of each reading, unless the net's numbers are rough throughout.
 
     node Pressure {       # `high` in the data behaves like your `low`
       states low, high
 
-The fault may be the sensor's, the file's, or in what the net means by the node. Map the labels with a `column` block,
-`ignore` the column, or overrule the finding:
+The column only behaves as if it were misread. The fault may be the sensor's, the file's, or in what the net means by
+the node: states that are too coarse look the same, and so do values that decide whether they are recorded. Map the
+labels with a `column` block, `ignore` the column, or overrule the finding:
 
     accept disputed-node Pressure because "the gauge sticks; a new one is on order"
 """
@@ -25,7 +26,7 @@ from bnlang.audit.rules import Offer, Rule
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell
 from bnlang.stats.confusion import Confusion
-from bnlang.wording import listed
+from bnlang.wording import listed, number
 
 NAME = "disputed-node"
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
@@ -46,7 +47,7 @@ class Evidence(TypedDict, total=False):
 def describe(node: Node, confusion: Confusion) -> str:
     """How the column and the net part."""
     states = [f"`{spell(state)}`" for state in node.states]
-    random = f"about {confusion.noise:.{0 if confusion.noise >= 0.02 else 1}%} of readings look random"
+    random = f"about {number(100 * confusion.noise, 2)}% of readings look random"
     if confusion.kind == "relabelled":
         moved = [(states[label], states[true]) for true, label in enumerate(confusion.labels) if label != true]
         (label, true), *others = moved
@@ -90,13 +91,14 @@ def finding(source: str, node: Node, confusion: Confusion) -> Finding:
         NAME,
         "warning",
         Place("node", name),
-        f"`{source}` and the net disagree about {spell(name)} itself",
+        f"the column of {spell(name)} in `{source}` behaves as if it were misread",
         source,
         (name,),
         describe(node, confusion),
         (
             f"log-likelihood over the net as written: {confusion.gain:+,.1f} with this reading of the column, "
             f"{confusion.cut_gain:+,.1f} with the column cut off",
+            *["states that are too coarse, or values that hide themselves, look the same"] * (not misread[name].labels),
         ),
         wording.overrule(action, NAME, spell(name)),
         evidence=evidence_of(misread, [confusion]),

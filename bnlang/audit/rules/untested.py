@@ -36,7 +36,7 @@ def findings(copy: "WorkingCopy") -> Iterator[Finding]:
     source = copy.source.name
     place = Place("source", source)
     reasons = dict(copy.untested)
-    for name in copy.distrusted:
+    for name in copy.distrusted.difference(copy.misread):
         for child in copy.expert.children[name]:
             reasons.setdefault(child, "a parent's column is in dispute")
     left: dict[str, list[str]] = {}
