@@ -28,7 +28,7 @@ def _is_forbidden(node: Node, columns: Mapping[str, Ints], size: int) -> NDArray
             possible = np.concatenate([possible, possible.any(axis, keepdims=True)], axis)
         return np.asarray(~possible[tuple(codes)])
     cells, index = distinct(np.stack(codes, axis=1))
-    found = (cells < sizes).all(1)
+    found = np.asarray((cells < sizes).all(1))
     whole = cells[found].astype(np.intp)
     found[found] = table.probabilities(whole[:, :-1])[np.arange(len(whole)), whole[:, -1]] == 0
     return np.asarray(found[index])

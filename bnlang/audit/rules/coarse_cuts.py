@@ -40,6 +40,7 @@ from bnlang.wording import listed
 
 NAME = "coarse-cuts"
 _LEFT = 0.2  # of a dependence or a misfit, beyond its mean by chance
+_LEAST_EXCESS = 20.0  # of G over its degrees of freedom: a fifth of less would be lost in chance
 _Pair = tuple[str, Family]  # a node, and a family whose child should be independent of it
 
 
@@ -134,24 +135,23 @@ def _best_cuts(
     source: CaseSource, bins: FineBins, cuts: Cuts, families: tuple[Family, ...], tested: tuple[tuple[_Pair, ...], ...]
 ) -> tuple[Cuts, dict[int, tuple[float, float]]] | None:
     """The fewest cuts that explain the most of `tested`, and the excess of G in each of those, before and after."""
-    before = [[bins.independence(family, other, cuts) for other, family in pairs] for pairs in tested]
+    shown = [[(pair, bins.independence(*pair[::-1], cuts)) for pair in pairs] for pairs in tested]
+    shown = [[(pair, test) for pair, test in each if test.is_significant(SUPPORT)] for each in shown]
+    before = {index: sum(test.statistic - test.df for _, test in each) for index, each in enumerate(shown)}
+    before = {index: excess for index, excess in before.items() if excess >= _LEAST_EXCESS}
     best = None
-    for tried in bins.better_cuts(families, cuts):
-        explained = {}
-        for index, (pairs, tests) in enumerate(zip(tested, before, strict=True)):
-            shown = [(pair, test) for pair, test in zip(pairs, tests, strict=True) if test.is_significant(SUPPORT)]
-            after = [bins.independence(family, other, tried) for (other, family), _ in shown]
-            old, new = (sum(test.statistic - test.df for test in each) for each in ([t for _, t in shown], after))
-            # Thinner strata alone hide some dependence, so the children must gain as much from the new cuts.
-            if (
-                shown
-                and new <= _LEFT * old
-                and 2 * (bins.information(families, tried) - bins.information(families, cuts)) > old - new
-            ):
+    for tried in bins.better_cuts(families, cuts) if before else ():
+        gain, explained = bins.information(families, tried) - bins.information(families, cuts), {}
+        for index, old in before.items():
+            tests = [(test, bins.independence(*pair[::-1], tried)) for pair, test in shown[index]]
+            # One design effect for all tests is too large for some, whose G then grows by less than their df.
+            new = sum(after.statistic - (test if source.survey else after).df for test, after in tests)
+            # Thinner strata alone hide some dependence, so the node's own links must gain as much.
+            if new <= _LEFT * old and 2 * gain > old - new:
                 explained[index] = old, new
         if len(explained) > (len(best[1]) if best else 0):
             best = tried, explained
-        if len(explained) == len(tested):
+        if len(explained) == len(before):
             break
     return best
 
