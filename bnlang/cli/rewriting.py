@@ -23,17 +23,22 @@ def read_bn(path: Path) -> str:
 def save(path: Path, old: str, new: str) -> None:
     if read_text(path) != old:
         raise BnlangError("has changed since it was read, so it was not written", path=path)
-    mark = codecs.BOM_UTF8 if read_bytes(path).startswith(codecs.BOM_UTF8) else b""
-    write_bytes(path, mark + new.encode(), is_edit=True)
+    write_bytes(path, (_byte_order_mark(path) + new).encode(), is_edit=True)
+
+
+def _byte_order_mark(path: Path) -> str:
+    return "\ufeff" if path.is_file() and read_bytes(path).startswith(codecs.BOM_UTF8) else ""
 
 
 def print_diff(path: Path, old: str, new: str) -> None:
     """A unified diff, which `patch` takes if it goes to a file or a pipe."""
-    before, after = (io.StringIO(text, newline="").readlines() for text in (old, new))
-    for line in difflib.unified_diff(before, after, str(path), str(path)):
+    mark = "" if is_screen(sys.stdout) else _byte_order_mark(path)
+    before, after = (io.StringIO(mark + text, newline="").readlines() for text in (old, new))
+    sys.stdout.flush()
+    for line in difflib.unified_diff(before, after, path.as_posix(), path.as_posix()):
         if not line.endswith(("\n", "\r")):
             line += "\n\\ No newline at end of file\n"
         if is_screen(sys.stdout):
             print(paint(plain_lines(line.rstrip("\r\n")), _COLOURS.get(line[0])))
-        else:
-            sys.stdout.write(line)
+        else:  # the file's own bytes, whatever the system's code page and line ending
+            sys.stdout.buffer.write(line.encode(errors="surrogateescape"))

@@ -1,5 +1,6 @@
 """Finding the nets that the paths on a command line stand for."""
 
+import glob
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ Ignores = list[tuple[Path, "GitIgnoreSpec"]]  # each folder's patterns, outermos
 def find_nets(paths: Iterable[Path]) -> list[Path]:
     """Each named file, and the .bn files in each named folder, once. Raises BnlangError if there are none."""
     nets: dict[Path, Path] = {}
-    for path in paths:
+    for path in [match for given in paths for match in _expanded(given)]:
         if not path.exists():
             raise BnlangError("no such file or folder", path=path)
         for net in walk(path) if path.is_dir() else [path]:
@@ -23,6 +24,13 @@ def find_nets(paths: Iterable[Path]) -> list[Path]:
     if not nets:
         raise BnlangError("found no .bn file")
     return list(nets.values())
+
+
+def _expanded(path: Path) -> list[Path]:
+    """Windows' shells leave `*` and `?` to the program. Brackets are ordinary characters there."""
+    if path.exists():
+        return [path]
+    return sorted(map(Path, glob.glob(str(path).replace("[", "[[]"), recursive=True))) or [path]  # noqa: PTH207
 
 
 def walk(folder: Path) -> Iterator[Path]:

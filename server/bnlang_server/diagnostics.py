@@ -1,6 +1,7 @@
 """Our diagnostics in the protocol's terms."""
 
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsprotocol import types
 
@@ -19,19 +20,24 @@ _SEVERITIES = {
 
 def convert(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
     help = f"help: {diagnostic.help}" if diagnostic.help else ""
+    lines = [diagnostic.message, diagnostic.label, *diagnostic.notes, help]
     related = [
         types.DiagnosticRelatedInformation(location, each.message)
         for each in diagnostic.related
         if (location := _location(view, each))
     ]
+    if not view.capability("text_document.publish_diagnostics.related_information"):
+        lines += [_in_words(view, each) for each in related]
+        related = []
+    tags = view.capability("text_document.publish_diagnostics.tag_support.value_set") or ()
     is_faded = rule(diagnostic.rule).is_faded or diagnostic.rule == "unreachable-row"
     return types.Diagnostic(
         view.positions.range(diagnostic.span),
-        "\n".join(filter(None, (diagnostic.message, diagnostic.label, *diagnostic.notes, help))),
+        "\n".join(filter(None, lines)),
         _SEVERITIES[diagnostic.severity],
         code=diagnostic.rule,
         source=SOURCE,
-        tags=[types.DiagnosticTag.Unnecessary] if is_faded else None,
+        tags=[types.DiagnosticTag.Unnecessary] if is_faded and types.DiagnosticTag.Unnecessary in tags else None,
         related_information=related or None,
     )
 
@@ -40,6 +46,12 @@ def failure(error: Exception) -> types.Diagnostic:
     start = types.Position(0, 0)
     message = f"bnlang failed, so this file is not fully checked: {error!r}"
     return types.Diagnostic(types.Range(start, start), message, types.DiagnosticSeverity.Error, source=SOURCE)
+
+
+def _in_words(view: View, related: types.DiagnosticRelatedInformation) -> str:
+    uri, line = related.location.uri, related.location.range.start.line + 1
+    file = "" if uri == view.uri else f"{unquote(uri.rpartition('/')[2])}, "
+    return f"{file}line {line}: {related.message}"
 
 
 def _location(view: View, related: Related) -> types.Location | None:

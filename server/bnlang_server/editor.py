@@ -8,6 +8,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+FINISH_FIX = "bnlang.finishFix"
 REPORT_SECONDS = 0.2
 WATCHED = "**/*.{bn,csv,tsv,gz,zip,cas,parquet,feather,arrow,xlsx,sav,dta,sas7bdat,xpt,toml}"
 
@@ -40,6 +41,16 @@ def refresh(server: LanguageServer) -> None:
         server.workspace_inlay_hint_refresh(None)
     if capability(server.client_capabilities, "workspace.code_lens.refresh_support"):
         server.workspace_code_lens_refresh(None)
+
+
+async def finish_fix(
+    server: LanguageServer, edit: types.WorkspaceEdit | None, cursor: types.ShowDocumentParams | None
+) -> None:
+    """The command behind a quick fix, for what the editor does not do by itself."""
+    if edit and not (await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))).applied:
+        return
+    if cursor:
+        await server.window_show_document_async(cursor)
 
 
 async def show_progress(

@@ -14,7 +14,7 @@ class Positions:
     """pygls has its own, but it also ends lines at form feeds and U+2028, which editors do not."""
 
     def __init__(self, text: str, encoding: str) -> None:
-        self.text = text
+        self.text, self.encoding = text, encoding
         self._codec, self._unit = _CODECS[encoding]
 
     @cached_property

@@ -9,28 +9,22 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
 from pygls.uris import to_fs_path
 
 from bnlang.errors import BnlangError
 from bnlang_server.document import Document
-from bnlang_server.editor import watch_files
+from bnlang_server.editor import FINISH_FIX, finish_fix, watch_files
 from bnlang_server.features import FEATURES, Feature
+from bnlang_server.protocol import Protocol
 
 POLL_SECONDS = 0.5
 
 
-class _Protocol(LanguageServerProtocol):
-    def handle_message(self, message: Any) -> None:
-        super().handle_message(message)
-        # pygls 3.0 keeps a finished future for every notification, and so for every keystroke.
-        for key in [key for key, future in self._request_futures.items() if future.done()]:
-            del self._request_futures[key]
-
-
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self) -> None:
-        super().__init__("bnlang", version("bnlang"), types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
+        super().__init__("bnlang", version("bnlang"), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.documents: dict[str, Document] = {}
         self.polling: asyncio.Task[None] | None = None
 
@@ -43,6 +37,7 @@ def create_server() -> Server:
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_change)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_close)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_look_for_changes)
+    server.command(FINISH_FIX)(finish_fix)
     for feature in FEATURES:
         _offer(server, feature)
     return server
@@ -78,9 +73,14 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
     if reopened := server.documents.get(item.uri):
         reopened.close()
-    # A file that was never saved finds its sources in the workspace's folder.
-    path = Path(to_fs_path(item.uri) or Path(server.workspace.root_path or "", "untitled.bn"))
+    path = Path(to_fs_path(item.uri) or _first_folder(server) / "untitled.bn")
     server.documents[item.uri] = Document(server, item.uri, path.absolute(), item.version, item.text)
+
+
+def _first_folder(server: Server) -> Path:
+    """Where a file that was never saved finds its sources. `workspaceFolders` supersedes `rootUri`."""
+    folders = (to_fs_path(folder.uri) for folder in server.workspace.folders.values())
+    return Path(next(filter(None, folders), server.workspace.root_path or ""))
 
 
 def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:

@@ -96,3 +96,11 @@ def test_names_cannot_drive_the_terminal(bnlang, tmp_path, style):
 def test_a_table_aligns_wide_characters(capsys):
     print_table(["node", "G"], [["雨雨雨", "1.5"], ["\x1b", "10.25"]], "<>")
     assert capsys.readouterr().out == "node        G\n雨雨雨    1.5\n\\x1b    10.25\n"
+
+
+@pytest.mark.parametrize(("style", "place"), [("sarif", '"uri": "nets/net.bn"'), ("github", "file=nets/net.bn,")])
+def test_paths_start_at_the_root_of_the_repository(bnlang, tmp_path, monkeypatch, style, place):
+    (tmp_path / ".git").mkdir()
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+    monkeypatch.chdir(write(tmp_path / "nets", WRONG).parent)
+    assert place in bnlang("check", "--format", style)[1]

@@ -11,11 +11,11 @@ import pytest
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
-def program(name):
+def program(name, installer="editors/install-test-tools"):
     """The program's path. Without it a test skips, except in CI, where a skip would hide a broken installation."""
     path = shutil.which(name)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}: see editors/install-test-tools")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}: see {installer}")
     return path
 
 

@@ -78,8 +78,26 @@ class Workbench:
     def run(self, command):
         self._pick(f">{command}", command)
 
+    def open(self, name):
+        self._pick(name, name)
+        self.page.locator(".view-line").first.wait_for()
+
     def go_to(self, line, column):
         self._pick(f":{line}:{column}", f"line {line}")
+
+    def type(self, text):
+        """Key by key. Before Enter it pauses as people do, long enough for suggestions to appear."""
+        for line in text.splitlines(keepends=True):
+            self.page.keyboard.type(line.rstrip("\n"), delay=15)
+            if line.endswith("\n"):
+                self.page.wait_for_timeout(400)
+                self.page.keyboard.press("Enter")
+
+    def saved(self, file):
+        self.page.locator(".tab.dirty").wait_for()
+        self.page.keyboard.press("Control+s")
+        self.page.locator(".tab.dirty").wait_for(state="detached")
+        return file.read_text()
 
     def quick_fix(self, title):
         self.page.keyboard.press("Control+.")

@@ -15,7 +15,7 @@ PATIENCE_SECONDS = 120
 # Of what VS Code and Neovim on Linux declare, the parts that the server could go by.
 VSCODE = {
     "general": {"positionEncodings": ["utf-16"]},
-    "window": {"workDoneProgress": True},
+    "window": {"workDoneProgress": True, "showDocument": {"support": True}},
     "workspace": {
         "workspaceEdit": {"documentChanges": True},
         "didChangeWatchedFiles": {"dynamicRegistration": True},
@@ -26,6 +26,11 @@ VSCODE = {
         "hover": {"contentFormat": ["markdown", "plaintext"]},
         "completion": {"completionItem": {"snippetSupport": True}},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+        "codeAction": {
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}},
+            "isPreferredSupport": True,
+        },
+        "publishDiagnostics": {"relatedInformation": True, "tagSupport": {"valueSet": [1, 2]}},
         "rename": {"prepareSupport": True},
     },
 }
@@ -38,6 +43,7 @@ NEOVIM = VSCODE | {
         "codeLens": {"refreshSupport": True},
     },
 }
+ANSWERS = {"workspace/applyEdit": {"applied": True}, "window/showDocument": {"success": True}}
 
 
 class RequestError(Exception):
@@ -47,7 +53,8 @@ class RequestError(Exception):
 
 
 class Client:
-    def __init__(self, capabilities, program=("-m", "bnlang", "server", "--stdio")):
+    def __init__(self, capabilities, program=("-m", "bnlang", "server", "--stdio"), **options):
+        """With None for the capabilities, `initialize` is left to the caller."""
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [sys.executable, *program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.log
@@ -56,7 +63,12 @@ class Client:
         self._inbox = queue.SimpleQueue()
         self._ids = count(1)
         threading.Thread(target=self._read, daemon=True).start()
-        self.capabilities = self.request("initialize", processId=None, capabilities=capabilities)["capabilities"]
+        if capabilities is not None:
+            self.initialize(capabilities, **options)
+
+    def initialize(self, capabilities, **options):
+        answer = self.request("initialize", processId=None, capabilities=capabilities, **options)
+        self.capabilities = answer["capabilities"]
         self.encoding = self.capabilities["positionEncoding"]
         self.notify("initialized")
 
@@ -103,7 +115,7 @@ class Client:
         while message := self._inbox.get(timeout=PATIENCE_SECONDS):
             self.heard.append(message)
             if "id" in message and "method" in message:
-                self.send(id=message["id"], result=None)
+                self.send(id=message["id"], result=ANSWERS.get(message["method"]))
             if is_wanted(message):
                 return message
         raise EOFError(self.errors())

@@ -143,6 +143,7 @@ def test_notifications_leave_nothing_behind():
         return sum(type(each) is Future for each in gc.get_objects())
 
     server, before = create_server(), futures()
+    server.protocol.handle_message(types.InitializeRequest(1, types.InitializeParams(types.ClientCapabilities())))
     for _ in range(20):
         server.protocol.handle_message(types.SetTraceNotification(types.SetTraceParams(types.TraceValue.Verbose)))
     assert server.protocol.trace == types.TraceValue.Verbose

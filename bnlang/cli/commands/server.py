@@ -14,4 +14,4 @@ def command(
     """
     from bnlang_server.main import serve
 
-    serve()
+    raise typer.Exit(serve())

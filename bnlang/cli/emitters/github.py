@@ -1,9 +1,7 @@
 """Workflow commands, which GitHub Actions shows as annotations on the lines concerned."""
 
-import os
-from pathlib import Path
-
 from bnlang.analysis.messages import Message
+from bnlang.cli.emitters.repository import repository_path
 from bnlang.wording import plain
 
 COMMANDS = {"error": "error", "warning": "warning", "info": "notice", "hint": "notice"}
@@ -16,11 +14,9 @@ def details(message: Message) -> list[str]:
 
 def render(message: Message) -> str:
     found, location = message.diagnostic, message.location
-    # GitHub looks for the file from the root of the repository, whatever the step's working folder.
-    file, root = Path(location.path).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     properties = {
         "title": f"bnlang ({found.rule})",
-        "file": file.relative_to(root).as_posix() if file.is_relative_to(root) else location.path,
+        "file": repository_path(location.path) or location.path,
         "line": location.line,
         "endLine": location.end_line,
     }

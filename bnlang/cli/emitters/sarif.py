@@ -11,6 +11,7 @@ from bnlang import __version__
 from bnlang.analysis import rules
 from bnlang.analysis.messages import Location, Message
 from bnlang.cli.emitters.github import details
+from bnlang.cli.emitters.repository import repository_path
 
 LEVELS = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
 
@@ -63,8 +64,7 @@ def _text(text: str) -> dict[str, str]:
 
 
 def _location(location: Location) -> dict[str, Any]:
-    path = Path(os.path.normpath(Path(location.path).absolute()))
-    is_inside = path.is_relative_to(Path.cwd())
-    uri = quote(os.fsencode(path.relative_to(Path.cwd()).as_posix())) if is_inside else path.as_uri()
+    inside = repository_path(location.path)
+    uri = quote(os.fsencode(inside)) if inside else Path(location.path).resolve().as_uri()
     region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), location[1:], strict=True))
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

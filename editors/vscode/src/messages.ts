@@ -27,6 +27,11 @@ export interface Graph {
   links: GraphLink[];
 }
 
+/** What VS Code keeps of the page when its window is reloaded. */
+export interface PageState {
+  uri: string;
+}
+
 export type ToPage = { kind: "graph"; uri: string; graph: Graph } | { kind: "failure"; message: string };
 
 export type FromPage = { kind: "ready" } | { kind: "jump"; range: Range };

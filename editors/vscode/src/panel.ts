@@ -6,24 +6,25 @@ import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import type { FromPage, Range, ToPage } from "./messages";
 import { LANGUAGE, type Server } from "./server";
 
+export const GRAPH = "bayesnet.graph";
+
+export function createView(): vscode.WebviewPanel {
+  return vscode.window.createWebviewPanel(GRAPH, "Graph", { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
+}
+
 export class GraphPanel {
-  private readonly panel: vscode.WebviewPanel;
   private request: vscode.CancellationTokenSource | undefined;
 
   constructor(
+    private readonly panel: vscode.WebviewPanel,
     extension: vscode.Uri,
     private readonly server: Server,
-    private editor: vscode.TextEditor,
+    private net: vscode.Uri,
     onClose: () => void,
   ) {
     const assets = vscode.Uri.joinPath(extension, "dist");
-    this.panel = vscode.window.createWebviewPanel(
-      "bayesnet.graph",
-      "Graph",
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, localResourceRoots: [assets] },
-    );
-    const { webview } = this.panel;
+    const { webview } = panel;
+    webview.options = { enableScripts: true, localResourceRoots: [assets] };
     webview.html = page(webview.cspSource, webview.asWebviewUri(assets).toString());
 
     const listeners = vscode.Disposable.from(
@@ -31,38 +32,54 @@ export class GraphPanel {
         message.kind === "ready" ? this.refresh() : this.jump(message.range),
       ),
       vscode.languages.onDidChangeDiagnostics(async ({ uris }) => {
-        if (uris.some((uri) => uri.toString() === this.editor.document.uri.toString())) await this.refresh();
+        if (uris.some((uri) => this.shows(uri)) && this.isOpen()) await this.refresh();
       }),
       vscode.workspace.onDidChangeTextDocument(async ({ document }) => {
-        if (document === this.editor.document) await this.refresh();
+        if (this.shows(document.uri)) await this.refresh();
       }),
       vscode.window.onDidChangeActiveTextEditor(async (active) => {
-        if (active?.document.languageId !== LANGUAGE) return;
-        const isOther = active.document !== this.editor.document;
-        this.editor = active;
-        if (isOther) await this.refresh();
+        if (active?.document.languageId === LANGUAGE) await this.follow(active.document.uri);
       }),
     );
-    this.panel.onDidDispose(() => {
+    panel.onDidDispose(() => {
       this.request?.cancel();
       listeners.dispose();
       onClose();
     });
   }
 
-  reveal(): void {
-    this.panel.reveal(undefined, true);
+  /** Closing files can leave the graph in the group that the next source opens in. */
+  async showBeside(editor: vscode.TextEditor): Promise<void> {
+    const isInTheWay = this.panel.viewColumn === editor.viewColumn;
+    this.panel.reveal(isInTheWay ? vscode.ViewColumn.Beside : undefined, true);
+    await this.follow(editor.document.uri);
+  }
+
+  private shows(uri: vscode.Uri): boolean {
+    return uri.toString() === this.net.toString();
+  }
+
+  private isOpen(): boolean {
+    return vscode.workspace.textDocuments.some(({ uri }) => this.shows(uri));
+  }
+
+  private async follow(net: vscode.Uri): Promise<void> {
+    if (this.shows(net)) return;
+    this.net = net;
+    await this.refresh();
   }
 
   private async refresh(): Promise<void> {
     this.request?.cancel();
-    const { uri, isClosed } = this.editor.document;
     // A hidden page is reloaded when it is shown, and then says that it is ready.
-    if (!this.panel.visible || isClosed) return;
+    if (!this.panel.visible) return;
+    const uri = this.net;
     const { token } = (this.request = new vscode.CancellationTokenSource());
     this.panel.title = `Graph of ${path.basename(uri.fsPath)}`;
     let message: ToPage;
     try {
+      // The server knows only open documents, and after a reload the net may be in no visible tab.
+      if (!this.isOpen()) await vscode.workspace.openTextDocument(uri);
       message = { kind: "graph", uri: uri.toString(), graph: await this.server.graph(uri, token) };
     } catch (error) {
       // The edit that overtook this request brings a request of its own.
@@ -72,9 +89,14 @@ export class GraphPanel {
     if (!token.isCancellationRequested) await this.panel.webview.postMessage(message);
   }
 
+  /** In the group that has the net, or else in any but the graph's. */
   private async jump({ start, end }: Range): Promise<void> {
-    await vscode.window.showTextDocument(this.editor.document.uri, {
-      viewColumn: this.editor.viewColumn ?? vscode.ViewColumn.One,
+    const others = vscode.window.tabGroups.all.filter(({ viewColumn }) => viewColumn !== this.panel.viewColumn);
+    const home = others.find(({ tabs }) =>
+      tabs.some(({ input }) => input instanceof vscode.TabInputText && this.shows(input.uri)),
+    );
+    await vscode.window.showTextDocument(this.net, {
+      viewColumn: (home ?? others[0])?.viewColumn ?? vscode.ViewColumn.Beside,
       selection: new vscode.Range(start.line, start.character, end.line, end.character),
     });
   }
@@ -91,9 +113,9 @@ function page(source: string, assets: string): string {
 </head>
 <body>
   <header>
-    <input id="find" type="search" placeholder="Find a node" aria-label="Find a node">
-    <button id="next" disabled>Next dispute</button>
-    <button id="fit">Fit</button>
+    <input id="find" type="search" placeholder="Find a node" aria-label="Find a node" tabindex="1">
+    <button id="next" tabindex="1" disabled>Next dispute</button>
+    <button id="fit" tabindex="1">Fit</button>
   </header>
   <svg id="canvas" role="group" aria-label="The net's graph"><g id="scene"></g></svg>
   <footer>

@@ -3,12 +3,19 @@
 import * as os from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
+import { CloseAction, type ErrorHandler, LanguageClient } from "vscode-languageclient/node";
 import which from "which";
 import type { Graph } from "./messages";
 
 export const LANGUAGE = "bayesnet";
 export const SERVER_PATH = "bayesnet.serverPath";
+
+/** The library would announce a failed start three times, in its own terms. These go to the log alone. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown, notify: boolean | "force" = true): void {
+    super.error(message, data, notify === true && this.isRunning());
+  }
+}
 
 export class Server {
   private client: LanguageClient | undefined;
@@ -36,7 +43,9 @@ export class Server {
     await this.restarted;
     if (!this.client?.isRunning()) throw new Error("The bnlang server is not running.");
     const textDocument = { uri: this.client.code2ProtocolConverter.asUri(uri) };
-    return this.client.sendRequest<Graph>("bnlang/graph", { textDocument }, token);
+    const graph = await this.client.sendRequest<Graph | null>("bnlang/graph", { textDocument }, token);
+    if (!graph) throw new Error("The net is not open.");
+    return graph;
   }
 
   private async start(): Promise<void> {
@@ -50,14 +59,38 @@ export class Server {
       return;
     }
     this.log.info(`Starting ${command}`);
-    this.client = new LanguageClient(
+    let hasStarted = false;
+    const errorHandler: ErrorHandler = {
+      error: (...details) => usual.error(...details),
+      closed: async () => {
+        if (!hasStarted) return { action: CloseAction.DoNotRestart };
+        const { action } = await usual.closed();
+        if (action === CloseAction.DoNotRestart) void this.explainFailure("keeps stopping");
+        return { action, handled: true };
+      },
+    };
+    const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: LANGUAGE }));
+    this.client = new QuietClient(
       LANGUAGE,
       "bnlang",
       // Started away from the workspace, so that no wrapper or shim picks a program by what lies there.
       { command, args: ["server"], options: { cwd: os.homedir() } },
-      { documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: LANGUAGE })), outputChannel: this.log },
+      { documentSelector, outputChannel: this.log, errorHandler, initializationFailedHandler: () => false },
     );
-    await this.client.start();
+    const usual = this.client.createDefaultErrorHandler();
+    try {
+      await this.client.start();
+      hasStarted = true;
+    } catch {
+      void this.explainFailure("could not start");
+    }
+  }
+
+  private async explainFailure(what: string): Promise<void> {
+    await this.advise(
+      `The bnlang program ${what}, so this net is not being checked. The output shows which program it is and what ` +
+        `it said. Install it again with "pip install ." in bnlang's source folder, or choose another in the setting ${SERVER_PATH}.`,
+    );
   }
 
   private async explainAbsence(setting: string): Promise<void> {
@@ -68,7 +101,12 @@ export class Server {
       : "The bnlang program was not found, so this net is not being checked. " +
         `Install it with "pip install ." in bnlang's source folder, or give its path in the setting ${SERVER_PATH}.`;
     const trust = vscode.workspace.isTrusted ? "" : " This workspace is not trusted, so nothing in it is run.";
-    const choice = await vscode.window.showErrorMessage(message + trust, "Open Settings", "Try Again");
+    await this.advise(message + trust);
+  }
+
+  private async advise(message: string): Promise<void> {
+    const choice = await vscode.window.showErrorMessage(message, "Show Output", "Open Settings", "Try Again");
+    if (choice === "Show Output") this.log.show(true);
     if (choice === "Open Settings") await vscode.commands.executeCommand("workbench.action.openSettings", SERVER_PATH);
     if (choice === "Try Again") await this.restart();
   }

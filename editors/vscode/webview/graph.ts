@@ -1,7 +1,7 @@
 // The graph's page: marks what is disputed, finds nodes, and asks the extension to jump to the source.
 
 import { select } from "d3-selection";
-import type { FromPage, Graph, Range, ToPage } from "../src/messages";
+import type { FromPage, Graph, PageState, Range, ToPage } from "../src/messages";
 import { layOut, shapeOf } from "./layout";
 import { View } from "./view";
 
@@ -14,7 +14,7 @@ interface Mark {
   message: string | null;
 }
 
-const extension = acquireVsCodeApi();
+const extension = acquireVsCodeApi<PageState>();
 const scene = byId("scene", SVGGElement);
 const find = byId("find", HTMLInputElement);
 const next = byId("next", HTMLButtonElement);
@@ -41,6 +41,7 @@ function draw(uri: string, graph: Graph): void {
   if (uri === shown.uri) view.keep();
   else view.fit();
   shown = { uri, shape };
+  extension.setState({ uri });
 
   marks = [
     ...graph.nodes.map((node, index) => ({
@@ -56,6 +57,9 @@ function draw(uri: string, graph: Graph): void {
     })),
   ];
   marks.forEach(decorate);
+  // After the header, Tab goes to each node and then to the links into it. The page's order is that of painting.
+  const places = new Map(graph.nodes.map(({ name }, index) => [name, 2 * index + 1]));
+  for (const { element, names } of marks) element.tabIndex = (places.get(names.at(-1) ?? "") ?? 0) + names.length;
   next.disabled = disputes().length === 0;
   status.textContent = `${count(graph.nodes.length, "node")}, ${count(disputes().length, "dispute")}`;
 }
@@ -69,10 +73,12 @@ function decorate(mark: Mark): void {
     .attr("data-status", mark.status)
     .attr("role", "link")
     .attr("aria-label", label)
-    .attr("tabindex", mark.names.length === 1 || mark.status !== "plain" ? 0 : null)
     .on("click", jump)
     .on("keydown", ({ key }: KeyboardEvent) => {
       if (key === "Enter") jump();
+    })
+    .on("keyup", ({ key }: KeyboardEvent) => {
+      if (key === "Tab") view.reveal(mark.element);
     })
     .on("pointerenter", () => {
       highlight(mark);

@@ -34,6 +34,14 @@ export class View {
     this.isFitted = true;
   }
 
+  /** Moves only if some of the element is out of sight. */
+  reveal(element: SVGGElement): void {
+    const [box, frame] = [element.getBoundingClientRect(), this.canvas.getBoundingClientRect()];
+    if (box.left < frame.left || box.right > frame.right || box.top < frame.top || box.bottom > frame.bottom) {
+      this.show(element);
+    }
+  }
+
   /** Centres the element, as large as is comfortable to read. */
   show(element: SVGGElement): void {
     const box = element.getBBox();

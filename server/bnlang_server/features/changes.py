@@ -3,33 +3,51 @@
 from lsprotocol import types
 
 from bnlang.diagnostics import Diagnostic
+from bnlang.edits.edit import Fix
 from bnlang.ide.formatting import format_edits
 from bnlang.ide.mentions import mention_at
 from bnlang.ide.rename import rename
 from bnlang_server import diagnostics
+from bnlang_server.editor import FINISH_FIX
 from bnlang_server.features.feature import Feature
+from bnlang_server.positions import Positions
 from bnlang_server.view import View
 
 QUICK_FIX = types.CodeActionKind.QuickFix
 
 
-def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
+def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
     """Only quick fixes, since editors run the other kinds on save, unasked."""
-    actions = []
-    for diagnostic in _selected(view, params):
-        fixes = view.analysis.fixes(diagnostic)
-        actions += [
-            types.CodeAction(
-                fix.title,
-                QUICK_FIX,
-                [diagnostics.convert(view, diagnostic)],
-                # "Auto fix" applies the preferred one without showing it.
-                is_preferred=fix is fixes[0] and fix.kind == "fix-name" and not fix.changes_belief,
-                edit=view.workspace_edit(fix.edits),
-            )
-            for fix in fixes
+    offered = [(each, *pair) for each in _selected(view, params) for pair in enumerate(view.analysis.fixes(each))]
+    if not view.capability("text_document.code_action.code_action_literal_support"):
+        return [
+            types.Command(fix.title, FINISH_FIX, arguments=[view.workspace_edit(fix.edits), _cursor(view, fix)])
+            for *_, fix in offered
+            if view.capability("workspace.apply_edit")
         ]
-    return actions
+    may_prefer = view.capability("text_document.code_action.is_preferred_support")
+    return [
+        types.CodeAction(
+            fix.title,
+            QUICK_FIX,
+            [diagnostics.convert(view, diagnostic)],
+            # "Auto fix" applies the preferred one without showing it.
+            is_preferred=(not rank and fix.kind == "fix-name" and not fix.changes_belief) if may_prefer else None,
+            edit=view.workspace_edit(fix.edits),
+            command=(cursor := _cursor(view, fix)) and types.Command(fix.title, FINISH_FIX, arguments=[None, cursor]),
+        )
+        for diagnostic, rank, fix in offered
+    ]
+
+
+def _cursor(view: View, fix: Fix) -> types.ShowDocumentParams | None:
+    """Between the quotes of the reason that ends a new `accept`."""
+    if fix.kind != "accept" or not view.capability("window.show_document.support"):
+        return None
+    (edit,) = fix.edits
+    head = view.positions.text[: edit.span.start] + edit.text[: edit.text.rindex('"')]
+    position = Positions(head, view.positions.encoding).position(len(head))
+    return types.ShowDocumentParams(view.uri, take_focus=True, selection=types.Range(position, position))
 
 
 def _selected(view: View, params: types.CodeActionParams) -> list[Diagnostic]:

@@ -9,6 +9,7 @@ from bnlang.ide.completion import Blank, Completion, Kind, complete
 from bnlang.model.names import quote
 from bnlang.syntax.lines import line_ending
 from bnlang_server.features.feature import Feature
+from bnlang_server.features.snippets import SNIPPETS
 from bnlang_server.view import View
 
 _KINDS: dict[Kind, types.CompletionItemKind] = {
@@ -45,7 +46,20 @@ def completion(view: View, params: types.CompletionParams) -> list[types.Complet
             text_edit=types.TextEdit(replaced, text),
         )
 
-    return [item(rank, each) for rank, each in enumerate(found)]
+    items = {(each.kind, each.label): item(rank, each) for rank, each in enumerate(found)}
+    starts_declaration = ("keyword", "node") in items
+    if has_snippets and starts_declaration and line.strip() == view.positions.text[slice(*span)]:
+        for label, (detail, body) in SNIPPETS.items():  # each in place of its bare keyword
+            bare = items.get(("keyword", label))
+            items["keyword", label] = types.CompletionItem(
+                label,
+                kind=types.CompletionItemKind.Snippet,
+                detail=detail,
+                sort_text=bare.sort_text if bare else f"{len(items):05}",
+                insert_text_format=types.InsertTextFormat.Snippet,
+                text_edit=types.TextEdit(replaced, body),
+            )
+    return list(items.values())
 
 
 def _snippet(skeleton: Completion) -> str:
