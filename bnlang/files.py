@@ -155,6 +155,12 @@ def _on_termination(clean_up: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
+def path_from(folder: Path, file: Path) -> str:
+    """The file as a net in the folder must write it: relative, unless it is on another drive."""
+    folder, file = Path(os.path.realpath(folder)), Path(os.path.realpath(file.parent), file.name)
+    return (Path(os.path.relpath(file, folder)) if file.drive.lower() == folder.drive.lower() else file).as_posix()
+
+
 def shortened(path: Path | str) -> str:
     """For a message: relative, if it is in the working folder."""
     return os.path.relpath(path) if Path(path).is_relative_to(Path.cwd()) else str(path)

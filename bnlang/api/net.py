@@ -389,14 +389,8 @@ class Net:
         Only `force` overwrites a file, unless that is a compiled net.
         """
         network = self._numbered if formats.holds_numbers(Path(path)) else self.network
-        if self.path and (old := self.path.parent.resolve()) != (new := Path(path).parent.resolve()):
-            moved = [
-                source
-                if Path(source.path).is_absolute()
-                else replace(source, path=Path(os.path.relpath(old / source.path, new)).as_posix())
-                for source in network.sources
-            ]
-            network = replace(network, sources=tuple(moved))
+        if self.path:
+            network = formats.moved(network, self.path.parent, Path(path).parent)
         if self.text is None or network.sources != self.network.sources or Path(path).suffix.lower() != ".bn":
             return formats.write(network, Path(path), force)
         protect(Path(path), force)

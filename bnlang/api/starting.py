@@ -9,11 +9,12 @@ from pathlib import Path
 from bnlang.api.evidence import several
 from bnlang.api.net import Net
 from bnlang.errors import BnlangError
+from bnlang.files import path_from
 from bnlang.model import DataSource
 from bnlang.progress import Progress, silent
 from bnlang.scaffold.binding import Proposed, propose
 from bnlang.scaffold.draft import draft
-from bnlang.scaffold.naming import source_name, source_path
+from bnlang.scaffold.naming import source_name
 
 
 def init(
@@ -50,7 +51,7 @@ def start(
         raise BnlangError("no such folder", path=path.parent)
     if bins not in range(2, 6):
         raise BnlangError(f"a numeric column is cut into 2 to 5 states, and not {bins!r}")
-    source = DataSource(source_name(file), source_path(file, path.parent), encoding, sheet, tuple(missing), weight)
+    source = DataSource(source_name(file), path_from(path.parent, file), encoding, sheet, tuple(missing), weight)
     network, notes = draft(source, path.parent, bins=bins, learn=learn, progress=progress)
     return Net(network, path.absolute()), notes
 
@@ -65,7 +66,7 @@ def bind(
     name = source_name(file)
     while any(each.name == name for each in sources):
         name += "_2"
-    source = own or DataSource(name, source_path(file, folder))
+    source = own or DataSource(name, path_from(folder, file))
     source = replace(source, sheet=sheet or source.sheet, encoding=encoding or source.encoding)
     return propose(net.network, source, folder, progress), own is not None
 

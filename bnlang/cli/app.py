@@ -102,6 +102,10 @@ def main() -> NoReturn:
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+        stream = getattr(sys, name)
+        # Windows' console takes any text, but a pipe or a file would get the ANSI code page.
+        if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING"):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

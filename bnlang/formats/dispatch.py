@@ -131,19 +131,19 @@ def convert(
         notes.append("the net is written afresh, without its `#` comments")
     if numbered and holds_numbers(target):
         network = numbered(network, source)
-    sources = tuple(replace(each, path=_moved(each.path, source.parent, target.parent)) for each in network.sources)
-    network = replace(network, sources=sources)
+    network = moved(network, source.parent, target.parent)
     return network, [*notes, *write(network, target, force)]
 
 
-def _moved(written: str, old: Path, new: Path) -> str:
-    """The path that names, from the folder `new`, the file that `written` names from `old`."""
-    old, new = Path(os.path.realpath(old)), Path(os.path.realpath(new))
-    if old == new or Path(written).is_absolute():
-        return written
-    named = old / written
-    named = Path(os.path.realpath(named.parent), named.name)
-    return (Path(os.path.relpath(named, new)) if named.drive == new.drive else named).as_posix()
+def moved(network: Network, old: Path, new: Path) -> Network:
+    """The net whose paths name, from the folder `new`, the files that they named from `old`."""
+    if os.path.realpath(old) == os.path.realpath(new):
+        return network
+    sources = (
+        each if Path(each.path).is_absolute() else replace(each, path=files.path_from(new, old / each.path))
+        for each in network.sources
+    )
+    return replace(network, sources=tuple(sources))
 
 
 def _kind(path: Path, known: dict[str, str], verb: str) -> str:

@@ -1,6 +1,7 @@
 """No command destroys a file that it was not asked to, or changes more of one than its text."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +16,9 @@ from bnlang.files import replacing
 
 TIDY = b"node A {\n  states yes, no\n  table { 0.3, 0.7 }\n}\n"
 UNTIDY = TIDY.replace(b"  ", b"     ")
+
+# Symbolic links need a privilege on Windows, and Wine makes none.
+posix = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links, owners or signals")
 
 
 @pytest.fixture
@@ -59,15 +63,17 @@ def test_compiling_replaces_a_compiled_net_and_no_other_archive(net):
 )
 def test_an_output_that_is_a_link_to_the_net_spares_it(net, command, capsys):
     output = net.with_name(command.split()[-1])
-    output.symlink_to(net)
-    assert run(command.split()) == 2
-    assert "is a link to net.bn" in capsys.readouterr().err
-    output.unlink()
+    if os.name == "posix":
+        output.symlink_to(net)
+        assert run(command.split()) == 2
+        assert "is a link to net.bn" in capsys.readouterr().err
+        output.unlink()
     output.hardlink_to(net)
     assert run(command.split()) == 0
     assert net.read_bytes() == UNTIDY != output.read_bytes()
 
 
+@posix
 def test_an_output_follows_a_link_to_its_own_kind(net):
     net.with_name("latest.svg").symlink_to("published.svg")
     assert run(["graph", "net.bn", "-o", "latest.svg"]) == 0
@@ -81,11 +87,11 @@ def test_a_read_only_file_is_not_replaced(net, capsys):
     assert (net.read_bytes(), names(net.parent)) == (UNTIDY, ["net.bn"])
 
 
-@pytest.mark.parametrize("is_linked", [False, True])
+@pytest.mark.parametrize("is_linked", [pytest.param(False, marks=posix), True])
 def test_an_edit_keeps_links_owner_mode_and_byte_order_mark(net, is_linked):
     net.write_bytes(b"\xef\xbb\xbf" + UNTIDY)
     net.chmod(0o640)
-    if os.getuid() == 0:
+    if os.name == "posix" and os.getuid() == 0:
         os.chown(net, 1234, 5678)
     other = net.with_name("other.bn")
     (other.hardlink_to if is_linked else other.symlink_to)(net)
@@ -99,6 +105,7 @@ def test_an_edit_keeps_links_owner_mode_and_byte_order_mark(net, is_linked):
     assert names(net.parent) == ["net.bn", "other.bn"]
 
 
+@posix
 def test_a_file_whose_owner_cannot_be_copied_is_edited_in_place(net, monkeypatch):
     def refuse(*_):
         raise PermissionError
@@ -107,6 +114,17 @@ def test_a_file_whose_owner_cannot_be_copied_is_edited_in_place(net, monkeypatch
     inode = net.stat().st_ino
     assert run(["fmt", "net.bn"]) == 0
     assert (net.read_bytes(), net.stat().st_ino) == (TIDY, inode)
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_diff_applies_to_a_file_as_notepad_saves_it(net):
+    def saved(content):
+        return b"\xef\xbb\xbf" + content.replace(b"yes", "雨".encode()).replace(b"\n", b"\r\n")
+
+    net.write_bytes(saved(UNTIDY))
+    diff = subprocess.run([sys.executable, "-m", "bnlang", "fmt", "--diff", "*.bn"], capture_output=True).stdout
+    subprocess.run(["git", "apply", "-p0"], input=diff, check=True)
+    assert net.read_bytes() == saved(TIDY)
 
 
 def test_the_draft_lies_beside_the_file_and_a_failure_removes_it(net):
@@ -121,6 +139,7 @@ def test_the_draft_lies_beside_the_file_and_a_failure_removes_it(net):
     assert (net.read_bytes(), names(net.parent)) == (UNTIDY, ["net.bn"])
 
 
+@posix
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_leaves_no_draft(net, name):
     number = signal.Signals[name]

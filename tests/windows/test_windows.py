@@ -1,0 +1,54 @@
+"""What only Windows shows. Elsewhere, `test_wine.py` runs these."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import bnlang
+from tests.server.client import VSCODE, Client
+from tests.support import ROOT, run
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+
+PLANT = ROOT / "examples" / "plant" / "plant.bn"
+
+
+@pytest.fixture
+def plant(tmp_path):
+    return shutil.copytree(PLANT.parent, tmp_path / "Kläranlage 雨 [1]") / PLANT.name
+
+
+def test_check_expands_wildcards_and_its_redirected_output_is_utf_8(plant):
+    result = run("check", f"{plant.parent.name}\\*.bn", cwd=plant.parent.parent)
+    assert result.returncode == 1, result.stderr
+    assert "Kläranlage 雨 [1]\\plant.bn: 15 nodes against 3,000 cases: 2 warnings" in result.stdout
+
+
+def test_the_server_publishes_without_a_second_message_and_exits(plant):
+    with Client(VSCODE) as client:
+        net = client.open(plant)
+        client.send = lambda **message: None  # not even an answer, which would also end the server's read
+        while not (found := net.next_diagnostics()):
+            pass
+        del client.send
+        assert {each["code"] for each in found if each["severity"] == 2} == {"missing-link", "disputed-table"}
+        client.request("shutdown")
+        client.send(method="exit")
+        assert (client.process.wait(60), client.errors()) == (0, "")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_diff_holds_the_bytes_of_the_file(tmp_path, ending):
+    (tmp_path / "a.bn").write_bytes(f"group  Größe {{ 雨 }}{ending}".encode())
+    diff = subprocess.run([sys.executable, "-m", "bnlang", "fmt", "--diff"], cwd=tmp_path, capture_output=True).stdout
+    assert diff.decode().endswith(f"@@\n-group  Größe {{ 雨 }}{ending}+group Größe {{ 雨 }}{ending}")
+
+
+def test_a_net_saved_to_another_drive_keeps_its_data(tmp_path):
+    if tmp_path.drive == PLANT.drive:
+        pytest.skip("needs two drives")
+    bnlang.load(PLANT).save(tmp_path / "copy.bn")
+    (source,) = bnlang.load(tmp_path / "copy.bn").network.sources
+    assert (tmp_path / source.path).samefile(PLANT.with_name("shifts.csv"))
