@@ -40,11 +40,13 @@ class Analysis:
     def fixes(self, diagnostic: Diagnostic) -> list["Fix"]:
         """The quick fixes. What other data need of a `data` block is never written into that of the declared file."""
         from bnlang.edits.fixes import BINDINGS, fixes_for
+        from bnlang.edits.reshaping import reshape
 
         finding = self.finding_of(diagnostic)
         name = finding.source if finding else ""
         source = next((source for source in self.sources if source.name == name), None)
         fixes = fixes_for(self.compilation, diagnostic, finding, source)
+        fixes += reshape(self.compilation, diagnostic, self.network, self.sources)
         if finding and source and not any(map(source.covers, self.network.nodes.keys() - set(finding.nodes))):
             fixes = [fix for fix in fixes if fix.kind != "ignore-column"]  # a source needs one column
         return [fix for fix in fixes if not (fix.kind in BINDINGS and self.is_replaced(name))]

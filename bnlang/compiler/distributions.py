@@ -35,6 +35,7 @@ class _Rows:
         self.patterns: list[tuple[int, ...] | None] = []
         self.numbers: list[list[float] | None] = []
         self.ess: list[float] = []
+        self._wrong_widths: set[int] = set()
 
     def read(self, row: Syntax) -> None:
         self.patterns.append(self._pattern(row))
@@ -72,6 +73,10 @@ class _Rows:
     def _pattern(self, row: Syntax) -> tuple[int, ...] | None:
         parents = self.family.parents
         if pattern := row.find("pattern"):
+            if len(pattern.children) in self._wrong_widths:  # one edit of `parents` makes every row wrong
+                self.report.failures += 1
+                return None
+            self._wrong_widths |= {len(pattern.children)} - {len(parents)}
             return self.family.read_pattern(pattern, self.report)
         if cause := row.find("reference"):
             return self._cause(cause, row["state"])

@@ -2,11 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from bnlang.analysis import Analysis
 from bnlang.compiler import Compilation
 from bnlang.data.columns import Header, bind_columns
+from bnlang.data.opening import open_table
 from bnlang.data.states import StateReader
 from bnlang.edits.bindings import add_options, bind, overrides
 from bnlang.edits.edit import TextEdit
@@ -14,7 +17,7 @@ from bnlang.edits.writer import write_column, write_missing
 from bnlang.errors import BnlangError
 from bnlang.ide import declared
 from bnlang.ide.mentions import mentions
-from bnlang.model import ColumnBinding, DataSource, Place
+from bnlang.model import ColumnBinding, DataSource, Network, Place
 from bnlang.model.names import quote, spell
 from bnlang.syntax import Occurrence, Syntax
 from bnlang.syntax.words import unquote
@@ -70,7 +73,7 @@ def _keep_bound(analysis: Analysis, data: Syntax, target: Occurrence, new: str) 
         return
 
     if target.role == "state":
-        yield from _keep_values(compilation, data, node, old, new)
+        yield from _keep_values(analysis, data, header.names[bound[node]], node, old, new)
     elif node not in statements:
         yield from bind(compilation, source, new, header.names[bound[node]]) if header.names[bound[node]] != new else ()
     elif not statements[node].find("text"):
@@ -86,18 +89,41 @@ def _keep_bound(analysis: Analysis, data: Syntax, target: Occurrence, new: str) 
             yield from (TextEdit(value.span, quote(new)) for value in values if value.text == old)
 
 
-def _keep_values(compilation: Compilation, data: Syntax, node: str, old: str, new: str) -> list[TextEdit]:
+def _keep_values(analysis: Analysis, data: Syntax, column: str, node: str, old: str, new: str) -> list[TextEdit]:
     """Cells with the old name keep their state, and cells with the new one stay missing if they were."""
+    compilation = analysis.compilation
     name, network = data["name"].text, compilation.network
     source = next((each for each in network.sources if each.name == name), None)
     values, lines = [(old, new)], []
     if isinstance(source, DataSource) and node in network.nodes:
         reader = StateReader(network[node], source.values_of(node), source.missing)
-        if reader.code(old) == reader.missing:
+        misread = _misread(source, network, analysis.path.parent, column, node, {old: new})
+        if reader.code(old) == reader.missing or misread <= {reader.missing}:
             values = []
-        if reader.code(new) == reader.missing and (node, new) not in source.missing_in:
+        if reader.code(new) == reader.missing and reader.missing in misread and (node, new) not in source.missing_in:
             lines = [write_missing(node, [new])]
     values = [*(dict(values) | overrides(compilation, name, node, {old: new})).items()]
     if compilation.source_map.syntax(Place("column", name, node)):
         return bind(compilation, name, node, values=values) + add_options(compilation, name, lines)
     return add_options(compilation, name, lines + (write_column(node, None, values) if values else []))
+
+
+def _misread(
+    source: DataSource, network: Network, folder: Path, column: str, node: str, names: dict[str, str]
+) -> set[int]:
+    """The present codes of the cells that the states' new names alone would change. Any code, if the file is unread."""
+    states, values = network[node].states, source.values_of(node)
+    renamed = replace(network[node], states=tuple(names.get(state, state) for state in states))
+    given = [(cell, state and names.get(state, state)) for cell, state in values]
+    codes: set[int] = set()
+    try:
+        table = open_table(source, network.nodes, folder)
+        index = table.header.index(column)
+        before = StateReader(network[node], values, source.missing, table.decimal)
+        after = StateReader(renamed, given, source.missing, table.decimal)
+        for chunk in table.scan([index]):
+            old, new = (reader.lookup(chunk.cells[index].values) for reader in (before, after))
+            codes.update(old[old != new].tolist())
+    except BnlangError:
+        return set(range(len(states) + 1))
+    return codes - {before.unmatched}

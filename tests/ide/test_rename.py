@@ -95,3 +95,23 @@ def test_refusals(tmp_path, head, name, cause):
     analysis, offset = compiled(tmp_path, head + NODES.replace("node Wet", "node $Wet"))
     with pytest.raises(BnlangError, match=cause):
         rename(analysis, mention_at(analysis.compilation, offset), name)
+
+
+@pytest.mark.parametrize(
+    ("cells", "block", "name", "added"),
+    [
+        ("Yes\nno", "", "si", ['si: "yes"']),
+        ("no\nno", "", "si", []),
+        ("Y\nno", '{ column Wet { yes: "Y" } }', "si", []),
+        ("yes\nno", "", "YES", []),
+        ("yes\nno", "", "NA", ['NA: "yes"']),
+        ("NA\nno", "", "NA", ['missing "NA" in Wet']),
+    ],
+)
+def test_only_cells_that_exist_are_bound(tmp_path, cells, block, name, added):
+    (tmp_path / "d.csv").write_text(f"Wet\n{cells}\n")
+    analysis, offset = compiled(tmp_path, f'data d from "d.csv" {block}' + NODES.replace("yes", "$yes", 1))
+    result = renamed(analysis, mention_at(analysis.compilation, offset), name)
+    np.testing.assert_equal(meaning(result), meaning(analysis))
+    head = result.compilation.text.partition("node Site")[0].splitlines()[1:]
+    assert [line.strip() for line in head if '"' in line] == added

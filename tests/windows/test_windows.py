@@ -17,7 +17,8 @@ PLANT = ROOT / "examples" / "plant" / "plant.bn"
 
 @pytest.fixture
 def plant(tmp_path):
-    return shutil.copytree(PLANT.parent, tmp_path / "Kläranlage 雨 [1]") / PLANT.name
+    folder = tmp_path / "Kläranlage 雨 [1]"
+    return shutil.copytree(PLANT.parent, folder, copy_function=shutil.copyfile) / PLANT.name  # Wine 8 has no CopyFile2
 
 
 def test_check_expands_wildcards_and_its_redirected_output_is_utf_8(plant):
