@@ -1,11 +1,11 @@
 """Where the nodes and links of a graph go. Graphviz is given sizes only, so names need no escaping."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import pygraphviz
+import numpy as np
 
-from bnlang.model import Link
+from bnlang.model import Floats, Link
 from bnlang.model.layout import Point
 from bnlang.report.figures import POINTS_PER_INCH
 
@@ -28,12 +28,16 @@ class Layout:
 
 def lay_out(
     widths: Mapping[str, float],
-    links: Iterable[Link],
+    links: Sequence[Link],
     *,
     sideways: bool = False,
     places: Mapping[str, Point] | None = None,
 ) -> Layout:
     """At the author's `places`, spread out if nodes would overlap. Else parents stand above their children, or left."""
+    try:
+        import pygraphviz
+    except ImportError:  # it has no wheel for some platforms
+        return _without_graphviz(widths, links, sideways, places)
     graph = pygraphviz.AGraph(directed=True, rankdir="LR" if sideways else "TB", nodesep=0.18, ranksep=0.4)
     graph.node_attr.update(label="", shape="box", height=NODE_HEIGHT / POINTS_PER_INCH)
     graph.edge_attr.update(arrowsize=0.65)
@@ -59,6 +63,42 @@ def lay_out(
         centres={name: _point(graph.get_node(ids[name]).attr["pos"]) for name in widths},
         curves={link: list(map(_point, route[1:])) for link, route in routes.items()},
         tips={link: _point(route[0]) for link, route in routes.items()},
+    )
+
+
+def _without_graphviz(
+    widths: Mapping[str, float], links: Sequence[Link], sideways: bool, places: Mapping[str, Point] | None
+) -> Layout:
+    from bnlang.report import layered
+
+    sizes: dict[str, Point] = {name: (width, NODE_HEIGHT) for name, width in widths.items()}
+    links = list(dict.fromkeys(links))
+    routes: layered.Routes = {link: [] for link in links}
+    if places:
+        centres = layered.spread({name: np.array(places[name]) * POINTS_PER_PIXEL for name in sizes}, sizes)
+    else:
+        turned = {name: (height, width) for name, (width, height) in sizes.items()}
+        centres, routes = layered.in_layers(turned if sideways else sizes, links)
+    if sideways and not places:
+        centres = {name: point[::-1] for name, point in centres.items()}
+        routes = {link: [point[::-1] for point in route] for link, route in routes.items()}
+    corners = [centres[name] + side * np.array(size) / 2 for name, size in sizes.items() for side in (-1, 1)]
+    extent = np.array([*corners, *(point for route in routes.values() for point in route)] or [(0, 0)])
+    (left, top), (right, bottom) = extent.min(0), extent.max(0)
+
+    def upright(point: Floats) -> Point:
+        return float(point[0] - left), float(bottom - point[1])
+
+    drawn = {
+        link: layered.curve([centres[link.parent], *route, centres[link.child]], sizes[link.parent], sizes[link.child])
+        for link, route in routes.items()
+    }
+    return Layout(
+        float(right - left),
+        float(bottom - top),
+        centres={name: upright(point) for name, point in centres.items()},
+        curves={link: list(map(upright, points)) for link, (points, _) in drawn.items()},
+        tips={link: upright(tip) for link, (_, tip) in drawn.items()},
     )
 
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
 
+from tests.editors import samples
 from tests.editors.programs import PATH, program
 from tests.support import ROOT
 
@@ -65,6 +67,36 @@ def test_a_quick_fix_clears_its_warning(neovim, plant, rule, fix):
         setup="vim.lsp.enable('bnlang')",
     )
     assert seen["after"] == [other for other in seen["before"] if other != rule]
+
+
+def test_accepting_takes_the_cursor_to_the_reason(neovim, plant):
+    lua = """
+    await("the warning", function() return #warnings() > 0 end)
+    local warning = vim.diagnostic.get(0, { severity = vim.diagnostic.severity.WARN })[1]
+    vim.api.nvim_win_set_cursor(0, { warning.lnum + 1, warning.col })
+    vim.lsp.buf.code_action({ apply = true, filter = function(fix) return fix.title:find("^Accept") ~= nil end })
+    await("the cursor", function() return vim.api.nvim_get_current_line():find("^accept") ~= nil end)
+    vim.cmd.normal("iknown")
+    return vim.api.nvim_get_current_line()
+    """
+    assert neovim(plant, lua, setup="vim.lsp.enable('bnlang')").endswith(' because "known"')
+
+
+def test_every_statement_is_highlighted_and_indented(neovim, tmp_path):
+    file = tmp_path / "flat.bn"
+    file.write_text(re.sub("(?m)^ +", "", samples.TEXT))
+    lua = """
+    vim.cmd("silent normal gg=G")
+    local words = {}
+    for number, line in ipairs(vim.api.nvim_buf_get_lines(0, 0, -1, true)) do
+      for column, word in line:gmatch("()(%a[%a-]*)") do
+        local group = vim.fn.synIDattr(vim.fn.synID(number, column, true), "name")
+        if not vim.list_contains({ "", "bayesnetName", "bayesnetString" }, group) then table.insert(words, word) end
+      end
+    end
+    return { text(), words }
+    """
+    assert neovim(file, lua) == [samples.TEXT.rstrip(), samples.KEYWORDS]
 
 
 def test_the_health_check_finds_the_server(neovim, plant):

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 from bnlang.edits.writer import write_network
-from tests.editors import workbench
+from tests.editors import samples, workbench
 from tests.editors.programs import PATH, chromium
 from tests.support import random_network
 
@@ -127,15 +127,8 @@ def test_a_net_can_be_typed_key_by_key_with_suggestions_on(vscode, tmp_path):
     file.touch()
     with vscode(file) as editor:
         expect_warnings(editor, 1)  # of an empty net, so the server is listening
-        for line in TYPED.splitlines():
-            if line.strip() == "}":  # which the editor has typed
-                editor.page.keyboard.press("Backspace")
-                editor.page.keyboard.press("Control+Shift+k")
-                editor.page.keyboard.press("End")
-                editor.type("\n")
-            else:
-                editor.type(line.strip() + "\n")
-        editor.type("opi")
+        editor.type_net(TYPED)
+        editor.page.keyboard.type("opi")
         expect(editor.page.locator(".suggest-widget .monaco-list-row.focused")).to_contain_text("opinion")
         editor.page.keyboard.press("Enter")
         assert editor.saved(file) == TYPED + 'opinion colleague from "other.bn"'
@@ -149,7 +142,7 @@ def test_accepting_takes_the_cursor_to_the_reason(vscode, plant):
         editor.quick_fix("Accept")
         expect(editor.page.locator(".view-line", has_text="accept")).to_be_in_viewport()
         expect(editor.position).to_contain_text(f"Ln {len(plant.read_text().splitlines()) + 2},")
-        editor.type("known")
+        editor.page.keyboard.type("known")
         assert editor.saved(plant).endswith('MotorCurrent because "known"\n')
 
 
@@ -205,6 +198,26 @@ def test_a_missing_server_is_explained_and_the_text_is_still_highlighted(vscode,
         plain = dict(colours)["table,\xa0rest"]
         coloured = [text for text, colour in colours if colour != plain and text not in "{}"]
         assert coloured == ["node", "data", "states", "table", "30%", "rest", "#\xa0why"]
+
+
+def test_every_statement_is_highlighted_and_indented(vscode, tmp_path):
+    file = tmp_path / "new" / "new.bn"
+    file.parent.mkdir()
+    file.touch()
+    with vscode(file, path=WITHOUT_BNLANG) as editor:
+        editor.go_to(1, 1)
+        editor.type_net(samples.TEXT, pause=0)
+        assert editor.saved(file) == samples.TEXT
+        runs = editor.page.locator(".view-line > span > span")
+        expect(runs.filter(has_text=re.compile("^hidden-cause$"))).to_have_count(1)
+        colours = runs.evaluate_all(
+            """runs => runs.map(run => [run.closest('.view-line').offsetTop, run.textContent, getComputedStyle(run).color])
+                           .sort((a, b) => a[0] - b[0]).map(run => run.slice(1))"""
+        )
+        plain = next(colour for text, colour in colours if "time," in text)
+        coloured = " ".join(text for text, colour in colours if colour != plain and '"' not in text)
+        words = re.findall("[A-Za-z][a-z-]*", coloured)
+        assert words == ["data", "visits", *samples.KEYWORDS[1:9], "Fever", *samples.KEYWORDS[9:]]
 
 
 @pytest.mark.parametrize("trusted", [False, True])

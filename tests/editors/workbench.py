@@ -16,6 +16,7 @@ PATIENCE = 120_000  # milliseconds; a slow machine must not fail a test
 SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
+    "files.autoSave": "off",
     "git.enabled": False,
     "security.workspace.trust.startupPrompt": "never",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -85,13 +86,17 @@ class Workbench:
     def go_to(self, line, column):
         self._pick(f":{line}:{column}", f"line {line}")
 
-    def type(self, text):
-        """Key by key. Before Enter it pauses as people do, long enough for suggestions to appear."""
-        for line in text.splitlines(keepends=True):
-            self.page.keyboard.type(line.rstrip("\n"), delay=15)
-            if line.endswith("\n"):
-                self.page.wait_for_timeout(400)
-                self.page.keyboard.press("Enter")
+    def type_net(self, text, pause=400):
+        """Key by key, leaving indentation and closing braces to the editor. It pauses for suggestions before Enter."""
+        keyboard, lines = self.page.keyboard, [line.strip() for line in text.splitlines()]
+        for line, following in zip(lines, [*lines[1:], ""], strict=True):
+            if line != "}":
+                keyboard.type(line)
+                self.page.wait_for_timeout(pause)
+            if following == "}":
+                keyboard.press("Escape")
+            for key in ("ArrowDown", "End") if following == "}" else ("Enter",):
+                keyboard.press(key)
 
     def saved(self, file):
         self.page.locator(".tab.dirty").wait_for()
