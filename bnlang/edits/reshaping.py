@@ -58,7 +58,7 @@ def reshape(compilation: Compilation, diagnostic: Diagnostic, network: Network, 
     table = _Written(compilation, network, node, block)
     if not table.is_for_other_parents():
         return []
-    fixes = {}
+    fixes: dict[str, list[TextEdit]] = {}
     for match in islice(table.matches(), _MOST_OFFERED):
         if edits := table.rewritten(match):
             fixes.setdefault(table.title(match), edits)

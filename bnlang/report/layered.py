@@ -50,7 +50,8 @@ def in_layers(sizes: Mapping[str, Point], links: Sequence[Link]) -> tuple[dict[s
             room = np.array([size[each][0] + GAP for each in order])
             packed = room.cumsum() - room / 2
             across.update(zip(order, isotonic_regression([*map(wanted.get, order)] - packed).x + packed, strict=True))
-    points, along = {}, 0.0
+    points: dict[Hashable, Floats] = {}
+    along = 0.0
     for level in sorted(layers):
         thickness = max(size[each][1] for each in layers[level])
         points |= {each: np.array([across[each], along + thickness / 2]) for each in layers[level]}

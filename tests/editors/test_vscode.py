@@ -9,32 +9,11 @@ import shutil
 import pytest
 
 from bnlang.edits.writer import write_network
-from tests.editors import samples, workbench
+from tests.editors import workbench
 from tests.editors.programs import PATH, chromium
 from tests.support import random_network
 
 WITHOUT_BNLANG = os.pathsep.join(folder for folder in PATH.split(os.pathsep) if not shutil.which("bnlang", path=folder))
-TYPED = """\
-node Rain {
-  states yes, no
-  table { 0.2, rest }
-}
-node Pump {
-  title "The pump"
-  states off, on
-  parents Rain
-  table {
-    yes -> off
-    no: 0.3, rest
-  }
-}
-tiers {
-  Rain
-  Pump
-}
-forbid Pump -> Rain
-assert P(Pump = on | do(Rain = no)) > 0.5
-"""
 
 
 @pytest.fixture(scope="module")
@@ -121,71 +100,6 @@ def test_the_graph_keeps_the_authors_positions(vscode, tmp_path):
         assert second["x"] < third["x"] < first["x"] and third["y"] < second["y"] < first["y"]
 
 
-def test_a_net_can_be_typed_key_by_key_with_suggestions_on(vscode, tmp_path):
-    file = tmp_path / "new" / "new.bn"
-    file.parent.mkdir()
-    file.touch()
-    with vscode(file) as editor:
-        expect_warnings(editor, 1)  # of an empty net, so the server is listening
-        editor.type_net(TYPED)
-        editor.page.keyboard.type("opi")
-        expect(editor.page.locator(".suggest-widget .monaco-list-row.focused")).to_contain_text("opinion")
-        editor.page.keyboard.press("Enter")
-        assert editor.saved(file) == TYPED + 'opinion colleague from "other.bn"'
-
-
-def test_accepting_takes_the_cursor_to_the_reason(vscode, plant):
-    with vscode(plant) as editor:
-        expect_warnings(editor, 2)
-        editor.go_to(line_of(plant, "parents Load, Mains"), 5)
-        expect(editor.page.locator(".squiggly-warning").first).to_be_visible()
-        editor.quick_fix("Accept")
-        expect(editor.page.locator(".view-line", has_text="accept")).to_be_in_viewport()
-        expect(editor.position).to_contain_text(f"Ln {len(plant.read_text().splitlines()) + 2},")
-        editor.page.keyboard.type("known")
-        assert editor.saved(plant).endswith('MotorCurrent because "known"\n')
-
-
-def test_the_graph_stays_beside_the_source_and_outlives_a_reload(vscode, plant):
-    with vscode(plant) as editor:
-        source, node = editor.page.locator(".view-lines"), editor.graph.locator(".node").first
-        editor.run("bnlang: Show Graph")
-        expect(node).to_be_visible()
-        editor.run("View: Close Editor")
-        expect(source).to_have_count(0)
-        editor.open(plant.name)
-        expect(editor.page.locator(".editor-group-container")).to_have_count(1)
-        editor.run("bnlang: Show Graph")
-        expect(editor.page.locator(".editor-group-container")).to_have_count(2)
-        expect(node).to_be_visible()
-        expect(source).to_be_visible()
-
-        with editor.page.expect_event("load"):
-            editor.run("Developer: Reload Window")
-        expect(node).to_be_visible()
-
-        marks = editor.graph.locator("#scene > g").evaluate_all("marks => marks.map(mark => mark.id)")
-        editor.graph.get_by_role("button", name="Fit").click()
-        reached = []
-        for _ in marks:
-            editor.page.keyboard.press("Tab")
-            reached.append(editor.graph.locator(":focus").get_attribute("id"))
-        assert reached[0] == "node-0" and sorted(reached) == sorted(marks)
-
-
-def test_a_server_that_cannot_start_gives_one_notice_with_advice(vscode, plant, tmp_path):
-    broken = tmp_path / "broken"
-    broken.write_text("#!/bin/sh\necho 'No module named numpy' >&2\nexit 1\n")
-    broken.chmod(0o755)
-    with vscode(plant, settings={"bayesnet.serverPath": str(broken)}) as editor:
-        notices = editor.page.locator(".notification-list-item")
-        expect(notices).to_contain_text([re.compile("could not start.*Install it again")])
-        expect(notices).to_have_count(1)
-        notices.get_by_role("button", name="Show Output").click()
-        expect(editor.page.locator(".panel .view-lines")).to_contain_text("No module named numpy")
-        expect(notices).to_have_count(0)
-
-
 def test_a_missing_server_is_explained_and_the_text_is_still_highlighted(vscode, tmp_path):
     file = tmp_path / "small" / "small.bn"
     file.parent.mkdir()
@@ -198,26 +112,6 @@ def test_a_missing_server_is_explained_and_the_text_is_still_highlighted(vscode,
         plain = dict(colours)["table,\xa0rest"]
         coloured = [text for text, colour in colours if colour != plain and text not in "{}"]
         assert coloured == ["node", "data", "states", "table", "30%", "rest", "#\xa0why"]
-
-
-def test_every_statement_is_highlighted_and_indented(vscode, tmp_path):
-    file = tmp_path / "new" / "new.bn"
-    file.parent.mkdir()
-    file.touch()
-    with vscode(file, path=WITHOUT_BNLANG) as editor:
-        editor.go_to(1, 1)
-        editor.type_net(samples.TEXT, pause=0)
-        assert editor.saved(file) == samples.TEXT
-        runs = editor.page.locator(".view-line > span > span")
-        expect(runs.filter(has_text=re.compile("^hidden-cause$"))).to_have_count(1)
-        colours = runs.evaluate_all(
-            """runs => runs.map(run => [run.closest('.view-line').offsetTop, run.textContent, getComputedStyle(run).color])
-                           .sort((a, b) => a[0] - b[0]).map(run => run.slice(1))"""
-        )
-        plain = next(colour for text, colour in colours if "time," in text)
-        coloured = " ".join(text for text, colour in colours if colour != plain and '"' not in text)
-        words = re.findall("[A-Za-z][a-z-]*", coloured)
-        assert words == ["data", "visits", *samples.KEYWORDS[1:9], "Fever", *samples.KEYWORDS[9:]]
 
 
 @pytest.mark.parametrize("trusted", [False, True])

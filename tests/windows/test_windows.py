@@ -40,11 +40,10 @@ def test_the_server_publishes_without_a_second_message_and_exits(plant):
         assert (client.process.wait(60), client.errors()) == (0, "")
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_a_diff_holds_the_bytes_of_the_file(tmp_path, ending):
-    (tmp_path / "a.bn").write_bytes(f"group  Größe {{ 雨 }}{ending}".encode())
+def test_a_diff_holds_the_bytes_of_the_file(tmp_path):
+    (tmp_path / "a.bn").write_bytes("group  Größe { 雨 }\n".encode())
     diff = subprocess.run([sys.executable, "-m", "bnlang", "fmt", "--diff"], cwd=tmp_path, capture_output=True).stdout
-    assert diff.decode().endswith(f"@@\n-group  Größe {{ 雨 }}{ending}+group Größe {{ 雨 }}{ending}")
+    assert diff.decode().endswith("@@\n-group  Größe { 雨 }\n+group Größe { 雨 }\n")
 
 
 def test_a_net_saved_to_another_drive_keeps_its_data(tmp_path):

@@ -34,7 +34,7 @@ def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeA
             # "Auto fix" applies the preferred one without showing it.
             is_preferred=(not rank and fix.kind == "fix-name" and not fix.changes_belief) if may_prefer else None,
             edit=view.workspace_edit(fix.edits),
-            command=(cursor := _cursor(view, fix)) and types.Command(fix.title, FINISH_FIX, arguments=[None, cursor]),
+            command=types.Command(fix.title, FINISH_FIX, arguments=[None, at]) if (at := _cursor(view, fix)) else None,
         )
         for diagnostic, rank, fix in offered
     ]
