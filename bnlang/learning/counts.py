@@ -115,7 +115,7 @@ class Counts:
         configs, chances = configurations(table.parent_shape), table.dense.reshape(counts.shape)
         cases = counts.sum(1, keepdims=True)
         whole = (counts * (1 - 2 * chances + (chances**2).sum(1, keepdims=True))).sum(1)
-        size = cases[:, 0] * np.minimum(squared_scores / np.maximum(whole, 1e-300), 1)
+        size = cases[:, 0] * np.clip(squared_scores / np.maximum(whole, 1e-300), 0, 1)
         if name in self._families:
             seen, complete = self._scaled.family(name, self._network[name].parents)
             least = np.zeros(table.parent_shape)

@@ -16,8 +16,9 @@ from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
 from bnlang.stats.thresholds import START_SMOOTHING
 
-_PRECISION = 1e-5  # in log-likelihood, for each case
-_FINEST, _COARSEST = 0.01, 1.0  # for all cases: less than 1 is lost in the sampling error
+# EM stops when a round gains less log-likelihood than this for each case, within these bounds for all of them. A gain
+# below 1 is lost in the sampling error, but maximum likelihood is held to other tools' digits.
+_PRECISION, _FINEST, _FINEST_ALONE, _COARSEST = 1e-5, 0.2, 0.01, 1.0
 _MOST_ROUNDS = 100
 _PRIOR_ROUNDS = 3  # of judging the rows' firmness and fitting, where counting alone would misjudge it
 _LEAST_CASES = 0.01  # a row with less information stays as it is
@@ -43,7 +44,9 @@ def fit(network: Network, parts: Sequence[Counts], has_prior: bool, progress: Pr
         if not has_prior:
             rows |= {name: normalised(complete[name] + rows[name] + START_SMOOTHING) for name in iterated}
         is_unsure = any(part.hidden or (part.inferred and part.source.missingness_predictors) for part in parts)
-        for _ in range(_PRIOR_ROUNDS if is_unsure and has_prior else 1):
+        size = sum(part.source.effective_size for part in parts)
+        precision = min(max(_PRECISION * size, _FINEST if has_prior else _FINEST_ALONE), _COARSEST)
+        for left in reversed(range(_PRIOR_ROUNDS if is_unsure and has_prior else 1)):
             current = _with_rows(network, rows)
             by_part = [part.expected(current, with_information=True).informative for part in parts]
             pseudo_counts, worth = judged(counts := _total(zeros, by_part))
@@ -51,7 +54,9 @@ def fit(network: Network, parts: Sequence[Counts], has_prior: bool, progress: Pr
                 name: normalised((pseudo_counts[name] + counts[name]) * possible[name])
                 for name in zeros.keys() - allowed
             }
-            rows |= _maximised(network, parts, rows, pseudo_counts, allowed, progress)
+            rows |= _maximised(
+                network, parts, rows, pseudo_counts, allowed, 1 if left else _MOST_ROUNDS, precision, progress
+            )
     nodes = []
     for name in zeros:
         batches: dict[str, dict[int, Floats]] = {}
@@ -91,6 +96,8 @@ def _maximised(
     rows: ByNode,
     pseudo_counts: ByNode,
     allowed: Mapping[str, np.ndarray],
+    rounds: int,
+    precision: float,
     progress: Progress,
 ) -> ByNode:
     # The likelihood is on the scale that all families share, so the priors are brought onto it.
@@ -111,8 +118,7 @@ def _maximised(
         value += sum(float(xlogy(weights[name] * allowed[name], own[name] + FLOOR).sum()) for name in own)
         return value, [normalised(totals[name] * allowed[name]) for name in own]
 
-    precision = min(max(_PRECISION * sum(part.source.effective_size for part in parts), _FINEST), _COARSEST)
-    best = maximise(step, [normalised(rows[name] * allowed[name]) for name in allowed], _MOST_ROUNDS, precision)[1]
+    best = maximise(step, [normalised(rows[name] * allowed[name]) for name in allowed], rounds, precision)[1]
     return dict(zip(allowed, best, strict=True))
 
 

@@ -135,3 +135,39 @@ def test_rows_keep_their_form_and_accepted_ones_their_numbers():
     np.testing.assert_array_equal(fitted.table("Lesion"), net.table("Lesion"))
     assert fitted.score()[0]["log_likelihood"] > net.score()[0]["log_likelihood"]
     assert not fitted.diff(bnlang.loads(bnlang.dumps(fitted))).changes
+
+
+CAUSES = "".join(f"node {name} {{ states y, n\n table {{ 0.4, 0.6 }} }}\n" for name in "AB")
+
+
+def effect(kind, default, numbers):
+    rows = "".join(f"{key}: {each}\n" for key, each in zip(("A = y", "B = y", default), numbers, strict=True))
+    return bnlang.loads(f"{CAUSES}node E {{ states y, n\n parents A, B\n {kind} {{\n{rows}}} }}")
+
+
+@pytest.mark.parametrize("empty", [0, 0.2])
+@pytest.mark.parametrize("prior", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "default", "true", "stated"),
+    [("noisy-or", "leak", (0.6, 0.2, 0.1), (0.3, 0.5, 0.3)), ("logistic", "base", (4, 0.5, 0.2), (1.5, 2, 0.4))],
+)
+def test_causes_are_recovered(kind, default, true, stated, prior, empty):
+    truth = effect(kind, default, true)
+    frame = truth.sample(20_000).to_pandas().astype(object)
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < empty)
+    fitted = bnlang.loads(bnlang.dumps(effect(kind, default, stated).fit(frame, prior=prior)))
+    assert fitted.nodes["E"].distribution.keyword == kind
+    np.testing.assert_allclose(fitted.table("E"), truth.table("E"), atol=0.02)
+
+
+def test_both_kinds_of_e_step_find_the_same_information(monkeypatch):
+    from bnlang.inference import components, engine
+
+    truth, frame = world(6, 300, 0.2)
+    found = []
+    for narrow in (10**9, 0):
+        monkeypatch.setattr(engine, "NARROW", narrow)
+        monkeypatch.setattr(components, "COST_OF_TABLE", 0)
+        fitted = truth.fit(frame, prior=False)
+        found.append(np.concatenate([fitted.table(name).ess.ravel() for name in truth.nodes]))
+    np.testing.assert_allclose(*found, atol=0.011)
