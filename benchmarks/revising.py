@@ -3,8 +3,9 @@
     python -m benchmarks.revising NET... [--rscript PATH]             # simulated experts, against the true nets
     python -m benchmarks.revising NET.bn --folds 5 [--rscript PATH]   # a real net, against its own held-out cases
 
-bnlearn gets the best of several settings for each figure: BIC, BDeu or AIC, from the expert's graph, or on real cases
-also from none. It obeys the net's `tiers` and `forbid`.
+bnlearn gets the best of several settings for each figure: BIC, BDeu or AIC, from the expert's graph. On real cases it
+has BIC or BDeu by structural EM, or its score for incomplete data, from that graph or from none.
+ It obeys the net's `tiers` and `forbid`.
 """
 
 import argparse
@@ -90,7 +91,7 @@ def cross_validate(options, path):
     (batch,) = source.as_cases().cases.batches()
     network = network.with_nodes(*(replace(node, cuts=(), ends=None) for node in network.nodes.values()))
     tools = {"the expert": formats.read, "bnlang": revised}
-    for setting in product(("bic", "bde", "aic", "pnal"), ("start", "empty")) if options.rscript else ():
+    for setting in product(("bic", "bde", "pnal"), ("start", "empty")) if options.rscript else ():
         tools[f"bnlearn, {', '.join(setting)}"] = lambda path, setting=setting: by_bnlearn(
             path, options.rscript, *setting
         )

@@ -131,8 +131,10 @@ def _explained(
     )
     margin = gain - rival - (COLUMN_DOUBT - math.log(GROSS)) * (not is_accepted)
     damaged = {name: each for name, each in zip(names, confusions, strict=True) if each.kind != "faithful"}
-    # In one table alone, errors that leave most readings right are only other numbers.
-    is_plain = len(families) > 1 or all(each.kind in ("relabelled", "unrelated") for each in confusions)
+    # In one table alone, errors that leave most readings right are only other numbers. Where the expert invents links,
+    # so is a column that follows none of its parents.
+    kinds = ("relabelled",) if scores.roughness.level else ("relabelled", "unrelated")
+    is_plain = len(families) > 1 or all(each.kind in kinds for each in confusions)
     errors = (scores.source.family(name, ())[1][0] @ (1 - each.matrix.diagonal()) for name, each in damaged.items())
     return (margin + links, damaged) if margin > 0 and is_plain and sum(errors) >= _FEWEST else None
 

@@ -5,7 +5,7 @@ pays for each member, so it wins only where the members depend on each other in 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -134,7 +134,7 @@ def _fit(search: Search, graph: Graph, members: tuple[str, ...]) -> tuple[float,
     return gain, float(tables[0].min()), scores.cases()
 
 
-def _leading_tilts(rows: list[Ints], states: list[Ints], means: list[Floats], weights: Floats) -> Tables:
+def _leading_tilts(rows: Sequence[Ints], states: Sequence[Ints], means: list[Floats], weights: Floats) -> Tables:
     """Where EM starts: the first principal component of the residuals, without each member's own variance."""
     parts = [np.eye(mean.shape[1])[state] - mean[row] for row, state, mean in zip(rows, states, means, strict=True)]
     residuals, owner = np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])

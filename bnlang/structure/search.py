@@ -22,7 +22,7 @@ ADDING, REMOVING, REVERSING = 1.5, 2.0, 3.0
 UNDOUBTED = 6.0  # more for removing a link that its own test does not dispute, as one that others merely stand in for
 UNSTATED = 1e3  # the same without numbers, where a weak link loses by its score alone although it is there
 UPSTREAM = 1.0  # more for a new link from a node with more ancestors than its child has in the expert's net
-DIRECTED = 4.0  # the margin from which a new link's direction is stated
+DIRECTED = 3.0  # the margin from which a new link's direction is stated
 _DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
 _TIE = 1e-6
 
@@ -198,8 +198,13 @@ class Search:
             return None
         if turned:
             start = self.with_link(graph, child, parent)
-        else:
-            start = undone(graph, edit) if edit.kind == "add" else self.with_link(graph, parent, child)
+        elif edit.kind == "add":
+            start = undone(graph, edit)
+        else:  # new links into a wrongly turned link's end would hold it in place
+            new = (each for each in graph[parent] - self.expert[parent] if frozenset((each, parent)) not in self.fixed)
+            start = self.with_link(
+                {**graph, parent: graph[parent].difference(new if edit.kind == "reverse" else ())}, parent, child
+            )
         if start is None:
             return None
         return self.climb(start, (name for name in graph if graph[name] != start[name]), [frozenset(edit.link)])
@@ -259,9 +264,8 @@ class Search:
             return turned, sum(not self.expert[edit.child] for edit in added)
 
         is_only_turned = edit.kind != "remove" and other == edited(graph, [edit._replace(kind="reverse")])
-        is_open = (is_only_turned or edit.kind == "reverse" or is_equivalent(other, graph)) and self._is_open(
-            graph, other
-        )
+        is_simpler = len(list(self.edits(other))) < len(list(self.edits(graph)))
+        is_open = (is_only_turned or is_simpler or is_equivalent(other, graph)) and self._is_open(graph, other)
         return other if is_open and departures(other) < departures(graph) else None
 
     def _is_open(self, graph: Graph, turned: Graph) -> bool:
