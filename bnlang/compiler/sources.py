@@ -97,9 +97,8 @@ def _members(statement: Syntax, scope: Scope) -> tuple[str, ...]:
 
 def _read_ignore(statement: Syntax, scope: Scope) -> Ignore:
     nodes = _members(statement, scope)
-    if where := statement.find("where"):
-        column, *values = where.texts("text")
-        return Ignore(nodes, column, tuple(values))
+    if conditions := [(column, tuple(values)) for column, *values in (w.texts("text") for w in statement.all("where"))]:
+        return Ignore(nodes, *conditions[0], tuple(conditions[1:]))
     return Ignore(nodes)
 
 

@@ -57,13 +57,14 @@ class Coder:
                 causes.append("those that do are ignored")
             advice = f"{header.hint()}; `bnlang bind` proposes a `data` block for names that differ"
             raise BnlangError(f"no column matches a node: {listed(causes, 3) or advice}")
-        self._conditions = [
-            (ignore, self._column(ignore.column, "which `ignore ... where` tests"))
+        self._tested = {
+            column: self._column(column, "which `ignore ... where` tests")
             for ignore in source.ignores
-            if ignore.column is not None
-        ]
-        self._columns = {*reserved, *self.bound.values(), *(index for _, index in self._conditions)}
-        self._unmet = {(ignore.column or "", value) for ignore, _ in self._conditions for value in ignore.values}
+            for column, _ in ignore.conditions
+        }
+        self._conditional = [ignore for ignore in source.ignores if ignore.conditions]
+        self._columns = {*reserved, *self.bound.values(), *self._tested.values()}
+        self._unmet = {(column, v) for each in self._conditional for column, values in each.conditions for v in values}
         self._unmatched: dict[str, UnmatchedValues] = {}
         self._is_surveyed = False
         self.side: SideColumns | None = None
@@ -169,8 +170,8 @@ class Coder:
 
     def _code(self, chunk: Chunk) -> dict[str, Ints]:
         aside: dict[str, np.ndarray] = {}
-        for ignore, index in self._conditions:
-            holds = self._holds(ignore, index, chunk)
+        for ignore in self._conditional:
+            holds = self._holds(ignore, chunk)
             aside |= {node: holds | aside.get(node, False) for node in ignore.nodes}
         columns = {}
         for node, index in self.bound.items():
@@ -190,16 +191,19 @@ class Coder:
                     unmatched.add(cells.values, cells.indices[rows], chunk.lines[rows])
         return columns
 
-    def _holds(self, ignore: Ignore, index: int, chunk: Chunk) -> np.ndarray:
+    def _holds(self, ignore: Ignore, chunk: Chunk) -> np.ndarray:
+        return np.asarray(np.all([self._has(column, values, chunk) for column, values in ignore.conditions], axis=0))
+
+    def _has(self, column: str, values: tuple[str, ...], chunk: Chunk) -> np.ndarray:
         """Which rows have one of the values. In a node's column, a state's name stands for all that means it."""
-        cells, reader = chunk.cells[index], self._reader_of(index)
+        cells, reader = chunk.cells[self._tested[column]], self._reader_of(self._tested[column])
         holds = np.zeros(len(chunk.lines), bool)
-        for value in ignore.values:
+        for value in values:
             if reader and value in reader.states:
                 has_value = reader.read(cells) == reader.states.index(value)
             else:
                 has_value = StateReader(Labels((value,)), decimal=self.table.decimal).read(cells) == 0
             if has_value.any():
-                self._unmet.discard((ignore.column or "", value))
+                self._unmet.discard((column, value))
             holds |= has_value
         return holds

@@ -106,7 +106,7 @@ def borrowed_source(sources: Iterable[object], table: TextTable, ignores: Iterab
         missing=tuple(marker for each in declared for marker in each.missing),
         missing_in=tuple(marker for each in declared for marker in each.missing_in),
         columns=tuple(bindings.values()),
-        ignores=tuple(each for each in ignores if each.column in (None, *bindings) or header.find(each.column or "")),
+        ignores=tuple(each for each in ignores if all(c in bindings or header.find(c) for c, _ in each.conditions)),
     )
 
 

@@ -61,9 +61,9 @@ class RowReader(Coder):
                 if codes.max() == reader.missing:
                     read = reader.read(chunk.cells[self.bound[node]])
                     is_unknown = read == reader.unmatched
-                    for ignore, index in self._conditions:
+                    for ignore in self._conditional:
                         if node in ignore.nodes:
-                            is_unknown &= ~self._holds(ignore, index, chunk)
+                            is_unknown &= ~self._holds(ignore, chunk)
                     rows.empty[node], rows.unknown[node] = read == reader.missing, is_unknown
             yield rows
         if self.table.path is None:

@@ -25,7 +25,7 @@ from bnlang.syntax.layout import align
 from bnlang.wording import listed
 
 # These edit a `data` block.
-BINDINGS = ("map-column", "map-value", "swap-labels", "ignore-column", "declare-design", "later-cases")
+BINDINGS = ("map-column", "map-value", "swap-labels", "ignore-column", "ignore-cells", "declare-design", "later-cases")
 _MOST_OFFERED = 10  # fixes of one kind for one diagnostic
 _HARMLESS: tuple[str, ...] = ("fix-name", "remove-line", "map-column", "map-value")
 _REMOVABLE = {"repeated-row": "row", "unreachable-row": "row", "stale-proposal": "change"}
@@ -129,7 +129,7 @@ def _of_rule(
     if rules.rule(rule).marks == "link" and finding.nodes not in network.links:
         yield f"Forbid the link {spell_link(*finding.nodes)}", "forbid-link", [forbid(compilation, *finding.nodes)]
     if finding.subject or "nothing" in SUBJECTS.get(rule, ()):
-        yield rules.rule(rule).accepting, "accept", [accept(compilation, finding)]
+        yield "Accept this finding, with a reason", "accept", [accept(compilation, finding)]
 
 
 def _removal(compilation: Compilation, diagnostic: Diagnostic, kind: str) -> list[TextEdit]:

@@ -20,7 +20,7 @@ from bnlang.model import (
     QuerySet,
 )
 from bnlang.model.design_lines import spell_design
-from bnlang.model.names import quote, spell, spell_acceptance, spell_link, spell_prohibition, spell_query
+from bnlang.model.names import quote, spell, spell_acceptance, spell_ignore, spell_link, spell_prohibition, spell_query
 from bnlang.model.scales import runs_against, spell_cut
 from bnlang.syntax.layout import align, block
 from bnlang.wording import numeral
@@ -152,9 +152,7 @@ def write_source(source: DataSource | Opinion) -> str:
         lines.append(write_missing(node, (text for name, text in source.missing_in if name == node)))
     for binding in source.columns:
         lines += write_column(binding.node, binding.column, binding.values)
-    for ignore in source.ignores:
-        where = "" if ignore.column is None else f" where {quote(ignore.column)} = {_texts(ignore.values)}"
-        lines.append(f"ignore {_names(ignore.nodes)}{where}")
+    lines += map(spell_ignore, source.ignores)
     return _text([*_doc(source.doc), *(block(f"data {head}", lines) if lines else [f"data {head}"])])
 
 

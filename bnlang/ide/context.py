@@ -104,7 +104,7 @@ class Context:
                 "ignore",
                 _,
                 *_,
-                "where",
+                "where" | "and",
             ]:
                 return Slot("column")
             case "data", ["selected"]:
@@ -117,6 +117,8 @@ class Context:
                 return Slot(keywords=("from",))
             case "data", ["ignore", *rest] if "where" not in rest[1:]:
                 return Slot("subject") if not rest or last == "," else Slot(keywords=("where",))
+            case "data", ["ignore", *rest] if "=" in rest and last not in (",", "=", "and") and rest[-2] != "and":
+                return Slot(keywords=("and",))
             case "data", ["missing", _, *rest]:
                 if "in" not in rest:
                     return Slot(keywords=() if last == "," else ("in",))

@@ -201,6 +201,7 @@ def _query(analysis: Analysis, query: Query) -> Iterator[str]:
         for name, said in each.by_source.items():
             counted = f"; {said.counted}" if said.counted else ""
             lines.append((f"  {name}", with_interval(said.probability, *said.interval()), said.verdict + counted))
+            lines += [(f"    {said.why}",)] * bool(said.why)
     yield _table(lines, len(answers) - MOST_ANSWERS)
     yield from _waiting(analysis)
 

@@ -80,7 +80,7 @@ def _keep_bound(analysis: Analysis, data: Syntax, target: Occurrence, new: str) 
         yield from bind(compilation, source, node, header.names[bound[node]])
 
     # A `where` may name a column by its node, and a value by its state.
-    for where in filter(None, (each.find("where") for each in data.all("ignore"))):
+    for where in (where for each in data.all("ignore") for where in each.all("where")):
         column, *values = where.all("text")
         is_by_node = column.text == node and not header.find(node)
         if target.role == "node" and is_by_node:

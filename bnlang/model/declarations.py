@@ -20,11 +20,16 @@ class ColumnBinding:
 
 @dataclass(frozen=True)
 class Ignore:
-    """Sets nodes aside: in every case, or only where `column` holds one of `values`."""
+    """Sets nodes aside: in every case, or only where `column` holds one of `values`, and `also` all these."""
 
     nodes: tuple[str, ...]  # a group is expanded to its members
     column: str | None = None
     values: tuple[str, ...] = ()
+    also: tuple[tuple[str, tuple[str, ...]], ...] = ()  # further columns, each with its values
+
+    @property
+    def conditions(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        return () if self.column is None else ((self.column, self.values), *self.also)
 
 
 @dataclass(frozen=True)

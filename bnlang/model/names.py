@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 from bnlang.model.constraints import Prohibition
-from bnlang.model.declarations import Acceptance
+from bnlang.model.declarations import Acceptance, Ignore
 from bnlang.model.network import Network, Node
 from bnlang.model.query import Query, Term
 from bnlang.model.rules import AUDIT_RULES
@@ -31,6 +31,11 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 def spell_link(parent: str, child: str) -> str:
     return f"{spell(parent)} -> {spell(child)}"
+
+
+def spell_ignore(ignore: Ignore) -> str:
+    tests = " and ".join(f"{quote(column)} = {', '.join(map(quote, values))}" for column, values in ignore.conditions)
+    return f"ignore {', '.join(map(spell, ignore.nodes))}" + f" where {tests}" * bool(tests)
 
 
 def spell_prohibition(prohibition: Prohibition) -> str:

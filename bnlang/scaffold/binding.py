@@ -40,7 +40,8 @@ def propose(network: Network, source: DataSource, folder: Path, progress: Progre
     weight = None if source.weight is None else header.require(source.weight, "the `weight`")
     bound, _ = bind_columns(header, list(network.nodes), source, [] if weight is None else [weight])
     columns = survey(table, progress)
-    taken = {*bound.values(), *(index for ignore in source.ignores for index in header.find(ignore.column or ""))}
+    tested = (column for ignore in source.ignores for column, _ in ignore.conditions)
+    taken = {*bound.values(), *(index for column in tested for index in header.find(column))}
     free = [
         index for index, name in enumerate(table.header) if index not in taken and header.find(_line(name)) == [index]
     ]

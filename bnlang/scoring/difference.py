@@ -13,7 +13,16 @@ import numpy as np
 from bnlang.inference import TooWideError
 from bnlang.model import ANY, DataSource, Floats, Ints, Network, Node, Query, Term
 from bnlang.model.design_lines import spell_design
-from bnlang.model.names import quote, spell, spell_acceptance, spell_link, spell_prohibition, spell_query, spell_row
+from bnlang.model.names import (
+    quote,
+    spell,
+    spell_acceptance,
+    spell_ignore,
+    spell_link,
+    spell_prohibition,
+    spell_query,
+    spell_row,
+)
 from bnlang.model.tables import configurations, fits_table
 from bnlang.scoring.estimate import estimate
 from bnlang.scoring.expansion import declared, weights_of
@@ -227,6 +236,4 @@ def _options(source: DataSource) -> Iterator[str]:
         head = f"column {spell(binding.node)}"
         yield f"{head} from {quote(binding.column)}"
         yield from (f"{head} {{ {spell(state)}: {quote(cell)} }}" for cell, state in binding.values)
-    for ignore in source.ignores:
-        where = f" where {quote(ignore.column)} = {', '.join(map(quote, ignore.values))}" if ignore.column else ""
-        yield f"ignore {', '.join(map(spell, ignore.nodes))}{where}"
+    yield from map(spell_ignore, source.ignores)

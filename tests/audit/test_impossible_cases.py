@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import bnlang
+from bnlang import formats
+from bnlang.analysis.sources import load
 from bnlang.analysis.workspace import Workspace
 from bnlang.edits import apply
 from tests.audit.mill import check, draw, edited, of_rule, scramble, warned
@@ -68,14 +70,31 @@ def test_a_misread_column_explains_its_impossible_cases(tmp_path):
     assert warned(check(tmp_path, belief, columns)) == [("disputed-node", "Heat")]
 
 
+def saved(folder, columns):
+    lines = [columns, *zip(*columns.values(), strict=True)]
+    (folder / "d.csv").write_text("".join(",".join(line) + "\n" for line in lines))
+    (folder / "mill.bn").write_text(CERTAIN + 'data d from "d.csv"\n')
+    return folder / "mill.bn"
+
+
+def test_setting_aside_empties_those_cells_alone(tmp_path):
+    net = saved(tmp_path, mistyped(3)[0])
+    analysis = Workspace().analyse(net, net.read_text())
+    net.write_text(apply(net.read_text(), analysis.fixes(analysis.diagnostics[0])[1].edits))
+    assert 'ignore Wear where "Wear" = "yes" and "Heat" = "cool"' in net.read_text()
+    assert not bnlang.check(net).diagnostics
+    network, (source,) = load(net)
+    assert {name: count for name, count in source.cases.missing.items() if count} == {"Wear": 3}
+    for suffix in (".bn", ".npz"):
+        formats.write(network, copy := tmp_path / f"copy{suffix}")
+        assert formats.read(copy).sources[0].ignores == network.sources[0].ignores
+
+
 def test_softening_changes_every_zero_that_the_cases_meet_and_nothing_else(tmp_path):
     columns, _ = mistyped(1)
-    lines = [columns, *zip(*columns.values(), strict=True)]
-    (tmp_path / "d.csv").write_text("".join(",".join(line) + "\n" for line in lines))
-    (net := tmp_path / "mill.bn").write_text(CERTAIN + 'data d from "d.csv"\n')
+    net = saved(tmp_path, columns)
     analysis = Workspace().analyse(net, net.read_text())
-    soften, set_aside = analysis.fixes(analysis.diagnostics[0])
-    assert set_aside.title.startswith("Set these cases aside")
+    soften = analysis.fixes(analysis.diagnostics[0])[0]
     net.write_text(apply(net.read_text(), soften.edits))
     assert not of_rule(bnlang.check(net), "impossible-case")
     changed = [new for old, new in zip(CERTAIN.splitlines(), net.read_text().splitlines(), strict=False) if old != new]

@@ -47,7 +47,6 @@ class Rule(Generic[E]):
     is_undirected: bool = False  # whether a link and its reverse are the same finding
     is_absence: bool = False  # whether an error elsewhere could be its only cause
     is_faded: bool = False  # in an editor, as text that could go
-    accepting: str = "Accept this finding, with a reason"  # the title of the fix that writes an `accept`
     # The report's plain words, in HTML. `{0}` and `{1}` are nodes; the other fields are listed in findings.html.
     title: str = ""
     meaning: str = ""

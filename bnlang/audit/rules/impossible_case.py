@@ -9,8 +9,12 @@ that several tables forbid counts once, for the table that is furthest upstream.
       yes: 0.7, 0.3
     }
 
-Correct the cells, or soften the 0 to the share that the cases show. Or keep the 0 and have such cases set aside, for as
-long as they are few:
+Correct the cells, or soften the 0 to the share that the cases show. Or keep the 0 and set such cells aside, however
+many come to be there:
+
+    ignore Pregnant where "Pregnant" = "yes" and "Sex" = "male"
+
+To keep the audit going without these cases only for as long as they are few, overrule the finding:
 
     accept impossible-case Pregnant because "the form was filled in for the partner"
 
@@ -29,8 +33,8 @@ from bnlang.audit.acceptance import applicable, covering
 from bnlang.audit.finding import Finding, Remark
 from bnlang.audit.rules import Offer, Rule
 from bnlang.data import Batch
-from bnlang.model import Ints, Network, Node, Place
-from bnlang.model.names import spell
+from bnlang.model import Ignore, Ints, Network, Node, Place
+from bnlang.model.names import spell, spell_ignore
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.impossible import forbidden_cases, forbids_any, without_lines
 from bnlang.stats.rows import distinct, normalised
@@ -56,6 +60,7 @@ class Zero(TypedDict):
 class Evidence(TypedDict):
     lines: list[int]
     zeros: list[Zero]  # the node's own first
+    columns: dict[str, str]  # of the node's family
 
 
 def set_aside(network: Network, source: CaseSource) -> tuple[CaseSource, list[Finding]]:
@@ -79,7 +84,7 @@ def set_aside(network: Network, source: CaseSource) -> tuple[CaseSource, list[Fi
             for other, cases in forbidden.items():
                 shared = cases.take(np.flatnonzero(np.isin(cases.lines, own.lines)))
                 zeros += _zeros(source, network[other], shared) if other != name else ()
-            findings.append(_finding(network, source.name, own, zeros))
+            findings.append(_finding(network, source, own, zeros))
             lines, total = lines + own.lines.tolist(), total + own.count()
     if not findings or total > min(max(_CHANCE + 1, _ALL_SHARE * source.size), source.size / 10):
         return source, []
@@ -124,13 +129,14 @@ def _row(node: Node, config: Ints) -> int:
     return int(table.row_of(config)[0])
 
 
-def _finding(network: Network, source: str, cases: Batch, zeros: list[Zero]) -> Finding:
+def _finding(network: Network, source: CaseSource, cases: Batch, zeros: list[Zero]) -> Finding:
     first, name = zeros[0], zeros[0]["node"]
 
     def spelled(zero: Zero) -> str:
         given = zero["given"]
         return wording.probability(network, zero["node"], zero["state"], list(given), list(given.values()))
 
+    columns = {each: source.cases.columns[each] for each in network[name].family if source.covers(each)}
     cited = sorted((line, index) for index, zero in enumerate(zeros) if zero["node"] == name for line in zero["lines"])
     others = list(dict.fromkeys(spell(zero["node"]) for zero in zeros if zero["node"] != name))
     notes = [f"the table{'s' * (len(others) > 1)} of {listed(others)} would forbid some of the same"] * bool(others)
@@ -139,17 +145,17 @@ def _finding(network: Network, source: str, cases: Batch, zeros: list[Zero]) -> 
         NAME,
         "warning",
         Place("number", name, first["row"], first["state"]),
-        f"`{source}` has {plural(cases.count(), 'case')} that the table of {spell(name)} rules out",
-        source,
+        f"`{source.name}` has {plural(cases.count(), 'case')} that the table of {spell(name)} rules out",
+        source.name,
         (name,),
         f"{first['cases']:,} of {plural(first['size'], 'case')} {'is' if first['cases'] == 1 else 'are'} "
         f"{spell(network[name].states[first['state']])}, against 0",
         (*notes, f"the net was judged without {'this case' if cases.count() == 1 else 'these cases'}"),
-        f'correct the cells, soften the 0, or set such cases aside: accept {NAME} {spell(name)} because "..."',
+        wording.overrule("correct the cells or set them aside, soften the 0", NAME, spell(name)),
         tuple(Remark(f"a case that {spelled(zeros[at])} = 0 forbids", line=line) for line, at in cited[:_MOST_CITED]),
-        Evidence(lines=cases.lines.tolist(), zeros=zeros),
+        Evidence(lines=cases.lines.tolist(), zeros=zeros, columns=columns),
         spell(name),
-        acceptance=covering(network, source, NAME, (name,)),
+        acceptance=covering(network, source.name, NAME, (name,)),
     )
 
 
@@ -170,6 +176,15 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     if all(len(node.distribution.rows) for node in nodes):
         what = "0 that forbids" if len(zeros) == 1 else "zeros that forbid"
         yield Offer(f"Soften the {what} these cases", "soften-zero", nodes, is_taken=False)
+    # One wrong cell is likeliest to be in a column that all the zeros share.
+    name, columns = found.nodes[0], RULE.evidence(found)["columns"]
+    shared = (each for each in (name, *columns) if all(each in (zero["node"], *zero["given"]) for zero in zeros))
+    blamed, lines = next(shared, name), []
+    for zero in (zero for zero in zeros if zero["node"] == name):
+        cells = {name: zero["state"], **zero["given"]}
+        first, *others = ((columns[each], (network[each].states[state],)) for each, state in cells.items())
+        lines.append(spell_ignore(Ignore((blamed,), *first, tuple(others))))
+    yield Offer(f"Set these cells of {spell(blamed)} aside", "ignore-cells", options=tuple(lines))
 
 
 RULE = Rule[Evidence](
@@ -178,7 +193,6 @@ RULE = Rule[Evidence](
     role="dispute",
     marks="nodes",
     is_local=False,
-    accepting="Set these cases aside, with a reason",
     title="A few cases hold what the net rules out for {0}",
     meaning="The net gives these cases no chance at all, so either they were recorded wrongly or the state is only "
     "rare.\nThe check tells the author: “{label}”.",

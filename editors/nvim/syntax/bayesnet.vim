@@ -8,7 +8,7 @@ syntax match bayesnetFunction /\v<(P|do)\ze\s*\(/
 syntax match bayesnetRest /\v(([0-9%],|[{:])\s*)@40<=<rest>(\s*(:|-\>))@!/
 
 " Keywords are contextual: each counts only at the start of a statement, and not before a row's punctuation.
-syntax match bayesnetKeyword /\v\s@1<=(from|because|where|in|ess)\ze\s+(\k|")/
+syntax match bayesnetKeyword /\v\s@1<=(from|because|where|and|in|ess)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(title|states|parents|cuts|ess|alpha|tolerance|add|remove|blended)\ze\s+(\k|"|[-.]\d)/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs(encoding|sheet|missing|weight|column|ignore)\ze\s+(\k|")/
 syntax match bayesnetKeyword /\v(^|\{@1<=)\s*\zs((cluster|survey-weight|time|selected\s+by)\ze\s+(\k|["*])|random-sample>)/
