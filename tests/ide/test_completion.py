@@ -58,6 +58,8 @@ COLUMNS = 'first|the "second"'
         (DATA + 'column A from "first" {\n  $', "a1|a 2"),
         (DATA + "ignore A, $", NODES + "|G"),
         (DATA + "ignore A where $", COLUMNS),
+        (DATA + 'ignore A where "a" = "x" $', "and"),
+        (DATA + 'ignore A where "a" = "x" and $', COLUMNS),
         ('data d from "absent.csv" {\n  weight $', ""),
         ("group H { A, $ }", NODES),
         ("queries q {\n  $", "P"),

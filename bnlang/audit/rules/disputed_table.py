@@ -2,8 +2,8 @@
 
 Each number is held against the cases of its row, allowing for chance, for the row's `ess` and for the net's
 `tolerance`. A row that covers several parent states is judged in each of them and on their sum. A stated 0 is exact:
-one case that it forbids is a dispute, and the finding gives that case's line. All the disputed rows of a table make
-one finding.
+a few cases that it forbids are an `impossible-case`, and more are a dispute that gives their first lines. All the
+disputed rows of a table make one finding.
 
     table {
       yes: 0.6, 0.4     # 1,805 of 2,515 cases: 0.718
