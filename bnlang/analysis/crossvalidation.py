@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,15 @@ from bnlang.sources.provenance import overlap, standing
 MOST_FOLDS = 100
 
 
+def read_once(data: object) -> object:
+    """A stream as a table, since a second reading may be empty or in another order. A pandas frame is no stream."""
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "isetitem"):
+        import pyarrow as pa
+
+        return pa.table(data)
+    return data
+
+
 def cross_validate(
     path: Path,
     text: str,
@@ -36,8 +46,9 @@ def cross_validate(
     progress: Progress,
 ) -> list[Validation]:
     """For each target, in the source of this name. The net's other sources are learned from in every fold."""
-    if count not in range(2, MOST_FOLDS + 1):
+    if not (isinstance(count, Integral) and 2 <= count <= MOST_FOLDS):
         raise BnlangError(f"the number of folds is from 2 to {MOST_FOLDS}, and not {count!r}")
+    data = read_once(data)
     stated, sources = open_sources(Compiler().compile(text).network, path, data, progress)
     counted = [cases for each in sources if (cases := each.as_cases())]
     source = next(each for each in counted if each.name == name)

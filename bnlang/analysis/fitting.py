@@ -65,7 +65,14 @@ def fitted(
         too_large = [name for part in parts for name in part.too_large]
         result = fit(network, parts, has_prior, progress)
     idle = [name for name in network.nodes if name not in informed and name not in seen and name not in overruled]
+    blank = set(network.without_numbers)
+    unnamed = [
+        name
+        for name in network.without_numbers
+        if blank.issuperset(network.children[name]) and not any(source.covers(name) for source in sources)
+    ]
     for names, note in (
+        (unnamed, "with no column, and no numbers to say what its states mean, nothing is learned of"),
         (seen, "rows that already rest on these cases stay as they are, in"),
         (overruled, "rows whose dispute is accepted do not learn from that source, in"),
         (idle, "no case bears on"),

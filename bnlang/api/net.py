@@ -151,11 +151,12 @@ class Net:
     ) -> "Net":
         """The net that `revise --take` writes, or `revise --blend`. A net from text keeps its comments and layout."""
         from bnlang.analysis.blending import blend_all
+        from bnlang.analysis.crossvalidation import read_once
         from bnlang.analysis.revision import Revision
 
         if not 0 < fade <= 1 or ((fade < 1 or new) and not blend):
             raise BnlangError("`fade` and `new` go with `blend`, and `fade` must be above 0 and at most 1")
-        revision = Revision(self.file, dumps(self), self.data if data is None else data)
+        revision = Revision(self.file, dumps(self), read_once(self.data if data is None else data))
         if blend:
             revision.edit(blend_all(revision.analysis, fade, several(new), lambda line: None))
         else:
@@ -430,6 +431,8 @@ def dumps(net: Net, *, tidy: bool = False) -> str:
     from bnlang.edits.writer import write_network
     from bnlang.syntax import format_text
 
+    if not isinstance(net, Net):
+        raise BnlangError(f"expected a Net, not a {type(net).__name__}")
     if net.text is None:
         return write_network(net.network)
     return format_text(net.text) if tidy else net.text

@@ -18,6 +18,10 @@ def validate_all(
     folds: int | None,
     progress: Progress,
 ) -> list[Validation]:
+    if folds is not None:
+        from bnlang.analysis.crossvalidation import cross_validate, read_once
+
+        data = read_once(data)
     network, sources = net._opened(data, progress)
     if data is not None and folds is None and (net.network.sources or net.data is not None):
         network = net._numbered  # a `table from` is judged on other cases than it came from
@@ -32,8 +36,6 @@ def validate_all(
     if not (chosen := named or [name for name in dict.fromkeys(queried) if name in recorded]):
         raise BnlangError("name a target, since the net declares no query about a node that the cases record")
     if folds is not None:
-        from bnlang.analysis.crossvalidation import cross_validate
-
         text, data, found = dumps(net), net.data if data is None else data, []
         for source in counted:
             if own := list(filter(source.covers, chosen)):

@@ -171,3 +171,9 @@ def test_both_kinds_of_e_step_find_the_same_information(monkeypatch):
         fitted = truth.fit(frame, prior=False)
         found.append(np.concatenate([fitted.table(name).ess.ravel() for name in truth.nodes]))
     np.testing.assert_allclose(*found, atol=0.011)
+
+
+def test_a_hidden_node_without_any_numbers_is_pointed_out():
+    net = bnlang.Net().with_node("H", ["a", "b"], table="cases").with_node("X", ["x", "y"], "H", "cases")
+    with pytest.warns(UserWarning, match="nothing is learned of `H`"):
+        net.fit({"X": ["x", "x", "y"]})

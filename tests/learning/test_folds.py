@@ -61,3 +61,11 @@ def test_the_command_and_the_report(tmp_path):
     assert found["revised"]["gain_interval"][0] > 0
     run("report", net, "--folds", 2, "-o", tmp_path / "report.html")
     assert "split into 2 parts" in (tmp_path / "report.html").read_text()
+
+
+def test_a_stream_that_can_be_read_only_once():
+    truth = world(2, 1)[0]
+    cases = roughened(truth).sample(300)
+    [once], [whole] = (truth.validate("N3", each, folds=2) for each in (cases.to_reader(), cases))
+    assert once.revised.log_loss == whole.revised.log_loss
+    assert bnlang.dumps(truth.revise(cases.to_reader())) == bnlang.dumps(truth.revise(cases))
