@@ -19,7 +19,7 @@ from bnlang.diagnostics import Diagnostic
 from bnlang.edits.digits import round_row
 from bnlang.edits.edit import Fix, TextEdit
 from bnlang.edits.rows import share_marks, tail
-from bnlang.edits.statements import replace
+from bnlang.edits.statements import remove, replace
 from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
 from bnlang.model import Network, Node, Table
 from bnlang.model.names import spell
@@ -29,6 +29,7 @@ from bnlang.syntax.layout import align
 from bnlang.wording import listed
 
 MOST_ROWS = 2_000  # that a fix writes
+_SYMPTOMS = ("row-length", "unknown-state", "unknown-node")
 _MOST_OFFERED = 6
 _MOST_TRIED = 5_000
 
@@ -45,14 +46,13 @@ class _Row(NamedTuple):
 def reshape(compilation: Compilation, diagnostic: Diagnostic, network: Network, sources: Sequence[Source]) -> list[Fix]:
     """`network` is the one that the `sources` were opened for."""
     around = compilation.tree.at(diagnostic.span.start)
-    if diagnostic.rule not in ("row-length", "unknown-state") or [each.kind for each in around[:2]] != [
-        "node",
-        "table",
-    ]:
+    if diagnostic.rule not in _SYMPTOMS or len(around) < 3 or around[0].kind != "node":
         return []
     declaration, block = around[:2]
     node = network.nodes.get(declaration["name"].text)
     parents = tuple(name for each in declaration.all("parents") for name in each.texts("reference"))
+    if block.kind != "table":
+        return _without_causes(compilation.text, block, parents) if diagnostic.rule == "unknown-node" else []
     if not node or node.parents != parents or declaration.is_broken or math.prod(network.shape(parents)) > MOST_ROWS:
         return []
     table = _Written(compilation, network, node, block)
@@ -66,6 +66,16 @@ def reshape(compilation: Compilation, diagnostic: Diagnostic, network: Network, 
         if source.as_cases() and all(map(source.covers, node.family)):
             fixes[f"Fill the rows from {spell(source.name)}"] = table.filled(source)
     return [Fix(title, "reshape-rows", tuple(edits), True) for title, edits in fixes.items()]
+
+
+def _without_causes(text: str, block: Syntax, parents: tuple[str, ...]) -> list[Fix]:
+    """Causes act alone, so the others stay as they are."""
+    causes = block.all("cause")
+    gone = [row for row in causes if not set(row.texts("reference")) <= set(parents)]
+    if not 0 < len(gone) < len(causes):  # a block cannot be empty
+        return []
+    names = listed(list(dict.fromkeys(spell(row["reference"].text) for row in gone)), 3)
+    return [Fix(f"Remove the rows for {names}", "reshape-rows", tuple(remove(text, row) for row in gone), True)]
 
 
 class _Written:
@@ -86,8 +96,12 @@ class _Written:
         parents = self._node.parents
         if len(self._widths) != 1 or len(self._columns) != len(parents):
             return len(self._widths) == 1
-        pairs = zip(self._columns, parents, strict=True)
-        return any(column and set(column).isdisjoint(self._network[parent].states) for column, parent in pairs)
+        known = {name: set(node.states) for name, node in self._network.nodes.items()}
+        return any(
+            known[parent].isdisjoint(column) or any(states.issuperset(column) for states in known.values())
+            for column, parent in zip(self._columns, parents, strict=True)
+            if not known[parent].issuperset(column)
+        )
 
     def matches(self) -> Iterator[_Match]:
         """Those that keep most columns: in their order if they can, and the earliest first."""

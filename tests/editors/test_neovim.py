@@ -69,6 +69,20 @@ def test_a_quick_fix_clears_its_warning(neovim, plant, rule, fix):
     assert seen["after"] == [other for other in seen["before"] if other != rule]
 
 
+def test_the_rows_are_spread_over_a_parent_that_is_typed_in(neovim, plant):
+    lua = """
+    await("the audit", function() return vim.list_contains(warnings(), "missing-link") end)
+    vim.fn.search("parents Load, Mains")
+    vim.cmd.normal("A, Filter")
+    await("the error", function() return vim.list_contains(warnings(), "row-length") end)
+    vim.cmd.normal("2j")
+    vim.lsp.buf.code_action({ apply = true, filter = function(fix) return fix.title:find("^Spread") ~= nil end })
+    await("the fix", function() return not vim.list_contains(warnings(), "row-length") end)
+    return text()
+    """
+    assert "    heavy, low, clean:   0.80, 0.20\n" in neovim(plant, lua, setup="vim.lsp.enable('bnlang')")
+
+
 def test_accepting_takes_the_cursor_to_the_reason(neovim, plant):
     lua = """
     await("the warning", function() return #warnings() > 0 end)

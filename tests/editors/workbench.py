@@ -59,6 +59,7 @@ def opened(browser, extensions, home, file, *, trusted=True, path=PATH, settings
                 page = context.new_page()
                 page.goto(f"{url}?{urllib.parse.urlencode({'folder': file.parent, 'payload': payload})}")
                 page.locator(".view-line").first.wait_for()
+                page.locator('[id="status.editor.mode"]', has_text="Bayesian Network").wait_for()
                 yield Workbench(page)
         finally:
             os.killpg(process.pid, signal.SIGKILL)
@@ -81,22 +82,24 @@ class Workbench:
 
     def open(self, name):
         self._pick(name, name)
-        self.page.locator(".view-line").first.wait_for()
+        self.page.locator(".tab.active", has_text=name).wait_for()
 
     def go_to(self, line, column):
         self._pick(f":{line}:{column}", f"line {line}")
 
-    def type_net(self, text, pause=400):
-        """Key by key, leaving indentation and closing braces to the editor. It pauses for suggestions before Enter."""
-        keyboard, lines = self.page.keyboard, [line.strip() for line in text.splitlines()]
-        for line, following in zip(lines, [*lines[1:], ""], strict=True):
-            if line != "}":
-                keyboard.type(line)
-                self.page.wait_for_timeout(pause)
-            if following == "}":
-                keyboard.press("Escape")
-            for key in ("ArrowDown", "End") if following == "}" else ("Enter",):
-                keyboard.press(key)
+    def type_lines(self, text):
+        """Key by key, with a pause before each Enter in which suggestions appear."""
+        for line in text.splitlines():
+            self.page.keyboard.type(line.strip(), delay=20)
+            self.page.wait_for_timeout(400)
+            self.page.keyboard.press("Enter")
+            self.page.wait_for_timeout(100)
+
+    def reload(self):
+        # A window that is told which file to open restores no others.
+        self.page.evaluate("history.replaceState(null, '', location.href.split('&payload')[0])")
+        with self.page.expect_event("load"):
+            self.run("Developer: Reload Window")
 
     def saved(self, file):
         self.page.locator(".tab.dirty").wait_for()

@@ -75,5 +75,18 @@ def test_the_rows_can_be_filled_from_the_cases(tmp_path):
     assert table.shared_marks and table.ess.tolist() == [1001] * 4
 
 
+def test_a_parent_can_be_replaced_by_one_that_shares_a_state(tmp_path):
+    text = net("B", BY_A).replace("B { states yes, no", "B { states yes, never")
+    assert list(offered(tmp_path, text)) == [
+        "Merge the rows by averaging over column 1 (yes, no), and spread them over B"
+    ]
+
+
+def test_a_cause_that_is_no_longer_a_parent_can_be_removed(tmp_path):
+    text = net("A", "\n A = yes: 0.8\n C = low: 0.5\n C = mid: 0.2\n").replace("table {\n", "noisy-or {\n")
+    result = offered(tmp_path, text)["Remove the rows for C"]
+    np.testing.assert_allclose(result.network["X"].distribution.dense[:, 0], [0.8, 0])
+
+
 def test_rows_that_are_all_too_short_give_one_error(tmp_path):
     assert len(Workspace().compile(tmp_path / "net.bn", net("A, C", BY_A)).compilation.errors) == 1

@@ -36,12 +36,14 @@ def completion(view: View, params: types.CompletionParams) -> list[types.Complet
         is_snippet = has_snippets and each.kind == "skeleton"
         # Editors indent a snippet's lines themselves.
         text = _snippet(each) if is_snippet else "".join(each.parts).replace("\n", new_line)
+        # Matched by its whole label, `table { … }` would stay on offer after `table {`, and take the next Enter.
+        word = each.label.split()[0] if each.kind == "skeleton" else None
         return types.CompletionItem(
             each.label,
             kind=_KINDS[each.kind],
             detail=each.detail or None,
             sort_text=f"{rank:05}",
-            filter_text=quote(each.label) if is_quoted else None,
+            filter_text=quote(each.label) if is_quoted else word,
             insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
             text_edit=types.TextEdit(replaced, text),
         )
