@@ -21,6 +21,7 @@ from bnlang.stats.thresholds import SUPPORT, SUSPICIOUS
 
 _RUNNERS_UP = 5
 _MOST_CELLS = 2**22  # counted at once
+_TRACE = 0.08  # of a claimed effect: less than this, and only just significant, is more often chance than the link
 _FEW = 10  # among more symptoms than this, nobody misses a link that only just shows
 _MOST_SYMPTOMS = 4  # for one node: its strongest new parents say where to look, and the rest only echo them
 
@@ -112,7 +113,9 @@ class LinkTests:
         if not copy.source.can_count(copy.expert, child, family):
             return False
         test = stratify(copy.source, child, family, parent).test
-        return test.is_significant(SUPPORT) or bool(log_chi2_tail(*test.pooled()) <= SUSPICIOUS)
+        statistic, df = test.pooled()
+        is_trace = statistic - df < _TRACE * self.claimed(parent, child)
+        return test.is_significant(SUPPORT) or bool(log_chi2_tail(statistic, df) <= SUSPICIOUS and not is_trace)
 
     def shows(self, parent: str, child: str, parents: frozenset[str]) -> bool:
         copy, family = self._copy, tuple(sorted(parents))

@@ -249,6 +249,8 @@ class Search:
         changed = [each for each in graph if graph[each] != start[each]]
         # A turned link may let one between distant nodes through, so the nodes above it look again.
         turned = self.climb(start, {*changed, *ancestors(graph, name)}, (frozenset((name, p)) for p in parents))
+        if len(parents) > 1:  # most of them only patched the first one's direction
+            turned = self.climb(turned, changed)
         return turned if self.gain(turned, graph) > _TIE else None
 
     def _higher(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
