@@ -123,7 +123,7 @@ class Benchmarks:
                 row(f"predict {name}, {cases:,} cases", seconds, other, peer)
 
     def fitting(self):
-        for name, cases in (("alarm", 10_000), ("hepar2", 10_000)):
+        for name, cases in (("alarm", 2000), ("hepar2", 2000)):
             (_, ours, likelihood), *others = fitting.timings(self.files(name, cases, "empty"), self.rscript)
             for peer, seconds, theirs in others:
                 outcome = "stopped" if theirs is None else f"log-likelihood {theirs - likelihood:+,.1f}"

@@ -21,7 +21,7 @@ from bnlang.stats.thresholds import START_SMOOTHING
 _PRECISION, _FINEST, _FINEST_ALONE, _COARSEST = 1e-5, 0.2, 0.01, 1.0
 _MOST_ROUNDS = 100
 _PRIOR_ROUNDS = 3  # of judging the rows' firmness and fitting, where counting alone would misjudge it
-_LEAST_CASES = 0.01  # a row with less information stays as it is
+_LEAST_CASES, _LEAST_MOVE = 0.01, 1e-3  # a row with less of both stays as it is
 
 ByNode = dict[str, Floats]
 
@@ -128,8 +128,10 @@ def _posterior(
     """A row that no case bears on keeps its numbers, and an `ess` only if it had one or the net is rough."""
     old = node.distribution
     is_certain = np.isinf(old.ess) & ((old.rows == 1) & (rows == 1)).any(1)  # a definition, which the cases bear out
-    learns = (cases >= _LEAST_CASES) & ~is_certain
+    learns = ((cases >= _LEAST_CASES) | (np.abs(rows - old.rows).max(1) > _LEAST_MOVE)) & ~is_certain
     ess = np.where(learns, pseudo_counts.sum(1), np.where(np.isinf(old.ess) & ~is_certain, worth, old.ess))
     new = blended(replace(node, distribution=replace(old, ess=ess)), batches).distribution
-    table = replace(new, rows=np.where(learns[:, None], rows, old.rows), ess=np.where(learns, new.ess, ess))
+    table = replace(
+        new, rows=np.where(learns[:, None], rows, old.rows), ess=np.where(learns, new.ess.clip(_LEAST_CASES), ess)
+    )
     return replace(node, distribution=table, table_from=None)
