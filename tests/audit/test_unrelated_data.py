@@ -74,7 +74,7 @@ def take(net, capsys):
     assert read_network(net).nodes
 
 
-@pytest.mark.parametrize("seed", sorted({*range(FILES), 66, 108}))  # those two once failed
+@pytest.mark.parametrize("seed", sorted({*range(FILES), 66, 108, 254}))  # those three once failed
 def test_a_random_net_is_checked_and_revised(seed, tmp_path, capsys):
     net = write_files(tmp_path, seed)
     check(net, capsys)
