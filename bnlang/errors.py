@@ -1,5 +1,7 @@
 """The exceptions that bnlang raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -24,3 +26,13 @@ class BnlangError(Exception):
 
 class CancelledError(Exception):
     """Raised by a progress callback to abandon work that is no longer wanted."""
+
+
+@contextmanager
+def located(path: Path | None) -> Iterator[None]:
+    """An error that names no file is about this one."""
+    try:
+        yield
+    except BnlangError as error:
+        error.path = error.path or path
+        raise

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
@@ -120,6 +119,6 @@ def _forgetting(network: Network, source: CaseSource) -> Network:
                 rows = np.where(is_even[:, None], 1 / len(node.states), table.rows)
                 marks = tuple(() if kinds[each] else each for each in table.marks)
                 ess = np.where(is_seen, 1.0, table.ess)
-                yield replace(node, distribution=replace(table, rows=rows, ess=ess, blended=marks))
+                yield node.with_table(rows=rows, ess=ess, blended=marks)
 
     return network.with_nodes(*nodes())

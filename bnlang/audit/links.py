@@ -16,8 +16,7 @@ from bnlang.model import Floats, Link, Network
 from bnlang.progress import Progress, silent
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
-from bnlang.stats.independence import GTest
-from bnlang.stats.rows import distinct
+from bnlang.stats.independence import GTest, stratified
 from bnlang.stats.thresholds import SUPPORT
 
 Verdict = Literal["supported", "disputed", "too little data", "idle", "suggested", "not suggested", "untested"]
@@ -80,14 +79,11 @@ def compare(network: Network, source: CaseSource, links: Iterable[Link], present
         configs = configs[:, [parents.index(parent) for parent in (*given, *extra)]]
         if not len(counts):
             return None
-        (strata, stratum), (values, value) = distinct(configs[:, : len(given)]), distinct(configs[:, len(given) :])
-        node, shape = network[child], (len(strata), counts.shape[1], len(values))
-        table, implied = np.zeros(shape), np.zeros(shape)
-        table[stratum, :, value] = counts
+        node, table = network[child], stratified(configs, counts, len(given))
         if set(extra) <= set(node.parents) <= {*given, *extra}:
             own = configs[:, [(*given, *extra).index(parent) for parent in node.parents]]
-            implied[stratum, :, value] = node.distribution.probabilities(own) * counts.sum(1, keepdims=True)
-            noncentrality += GTest(implied).statistic
+            implied = node.distribution.probabilities(own) * counts.sum(1, keepdims=True)
+            noncentrality += GTest(stratified(configs, implied, len(given))).statistic
         else:
             noncentrality += max(0.0, GTest(table).statistic - GTest(table).df)
         free = math.prod(network.shape(given)) * (math.prod(network.shape(extra)) - 1) * (len(node.states) - 1)

@@ -68,7 +68,7 @@ class WorkingCopy:
 
     def _sort_families(self) -> None:
         expert, source = self.expert, self.source
-        counted = [node for node in expert.nodes.values() if source.can_count(expert, node.name, node.parents)]
+        counted = source.countable(expert)
         families = [(node.name, node.parents) for node in counted]
         if not source.cases.in_memory:  # asked for later, each marginal would read the file again
             families += [(name, ()) for name in source.recorded]

@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from bnlang.compiler.report import Report
+from bnlang.model.tables import LEAST_ESS
 from bnlang.syntax import Syntax
 
 _WIDTH = 2 * 1.959964  # of a 95% interval, in standard deviations
-_LEAST_ESS = 0.01
 
 
 class Range(NamedTuple):
@@ -34,7 +34,7 @@ class Range(NamedTuple):
 
 
 def _ess(size: float) -> float:
-    return max(float(f"{size - 1:.3g}"), _LEAST_ESS) if size < 1e300 else math.inf
+    return max(float(f"{size - 1:.3g}"), LEAST_ESS) if size < 1e300 else math.inf
 
 
 def is_range(word: Syntax) -> bool:

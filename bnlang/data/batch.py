@@ -27,6 +27,9 @@ class Batch:
         columns = {node: codes[rows] for node, codes in self.columns.items()}
         return Batch(columns, None if self.weights is None else self.weights[rows], self.lines[rows])
 
+    def where(self, chosen: np.ndarray) -> "Batch":
+        return self.take(np.flatnonzero(chosen))
+
 
 def join(parts: Sequence[Batch]) -> Batch:
     weights = [part.weights for part in parts if part.weights is not None]

@@ -106,16 +106,14 @@ class Cases:
     def within(self, stretches: Sequence[tuple[float, float]]) -> "Cases":
         """The cases on these lines, given as the first and last of each stretch."""
 
-        def scan(progress: Progress) -> Iterator[Batch]:
-            for batch in self.batches(progress) if stretches else ():
-                inside = [(first <= batch.lines) & (batch.lines <= last) for first, last in stretches]
-                yield batch.take(np.flatnonzero(np.any(inside, axis=0)))
+        def inside(batch: Batch) -> Batch:
+            return batch.where(np.any([(first <= batch.lines) & (batch.lines <= last) for first, last in stretches], 0))
 
-        return self.derived(scan)
+        return self.mapped(inside) if stretches else Cases(self.coder, lambda progress: ())
 
-    def derived(self, scan: Scan) -> "Cases":
+    def mapped(self, change: Callable[[Batch], Batch]) -> "Cases":
         """Some of these cases, or the same with other weights, on the same lines."""
-        return Cases(self.coder, scan, may_keep=self.in_memory)
+        return Cases(self.coder, lambda progress: map(change, self.batches(progress)), may_keep=self.in_memory)
 
     def replaced(self, columns: Mapping[str, Ints], weights: Ints) -> "Cases":
         """Other cases of the same nodes. A node without a column here is empty in all of them."""
@@ -241,7 +239,7 @@ class Cases:
         def scan_slice(code: int, progress: Progress) -> Iterator[Batch]:
             for batch in scan(progress) if kept is None else kept:
                 rest = Batch({node: batch.columns[node] for node in self.nodes}, batch.weights, batch.lines)
-                yield rest.take(np.flatnonzero(batch.columns[LABEL] == code))
+                yield rest.where(batch.columns[LABEL] == code)
 
         found = {
             label: Cases(self.coder, partial(scan_slice, code), progress, may_keep=self.in_memory)

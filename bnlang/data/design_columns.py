@@ -45,13 +45,7 @@ class TextColumn:
         return np.array([text.casefold() in markers for text in self.texts], bool)
 
     def numbers(self) -> Floats:
-        """For each text; NaN if it is no number, or could be two."""
-        reader = NumberReader(self.decimal)
-        reader.observe(self.texts)
-        numbers = reader.plain(self.texts)
-        for index in np.flatnonzero(~np.isfinite(numbers)).tolist():
-            numbers[index] = found.pop() if len(found := reader.read(self.texts[index])) == 1 else math.nan
-        return numbers
+        return NumberReader(self.decimal).numbers(self.texts)
 
     def clusters(self) -> DesignColumn:
         """Numbered in the order of their names. A case without a name is a cluster by itself."""

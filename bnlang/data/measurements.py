@@ -16,12 +16,8 @@ def measurements(cases: Cases, node: str) -> Iterator[tuple[Batch, Floats]]:
     reader, lines, numbers = NumberReader(table.decimal), [], []
     for chunk in table.scan([index]):
         texts, indices = chunk.cells[index]
-        reader.observe(texts)
-        values = reader.plain(texts)
-        for at in np.flatnonzero(~np.isfinite(values)).tolist():
-            values[at] = found.pop() if len(found := reader.read(texts[at])) == 1 else np.nan
         lines.append(chunk.lines)
-        numbers.append(values[indices])
+        numbers.append(reader.numbers(texts)[indices])
     line, number = np.concatenate(lines), np.concatenate(numbers)
     for batch in cases.batches():
         is_recorded = batch.columns[node] < cases.sizes[node]

@@ -67,6 +67,14 @@ class NumberReader:
             texts = ["" if "." in text else text for text in texts]
         return np.fromiter(map(_float, texts), np.float64, len(texts))
 
+    def numbers(self, texts: list[str]) -> Floats:
+        """For each text; NaN if it is no number, or could be two."""
+        self.observe(texts)
+        numbers = self.plain(texts)
+        for index in np.flatnonzero(~np.isfinite(numbers)).tolist():
+            numbers[index] = found.pop() if len(found := self.read(texts[index])) == 1 else math.nan
+        return numbers
+
 
 def _float(text: str) -> float:
     try:

@@ -15,7 +15,7 @@ from bnlang.data.profile import Vocabulary
 from bnlang.data.spelling import fold, squeeze
 from bnlang.data.table import TextTable
 from bnlang.diagnostics import Severity
-from bnlang.errors import BnlangError
+from bnlang.errors import BnlangError, located
 from bnlang.limits import MAX_COLUMNS
 from bnlang.model import DataSource, Ignore, Ints, Network, Node
 from bnlang.model.names import spell
@@ -31,7 +31,7 @@ def open_cases(
 ) -> Cases:
     """Read the source's file, which is relative to `folder`, or else the frame that stands in for it."""
     table = open_table(source, network.nodes, folder, frame)
-    try:
+    with located(table.path):
         cases = _read(table, source, network, progress, search=not source.is_random)
         coder = cases.coder
         if not cases.total:
@@ -47,9 +47,6 @@ def open_cases(
         cases.problems = (*problems, *_ticked(cases, source, network, {problem.node for problem in problems}))
         if min(cases.missing.values()) == cases.total and all(found.severity != "error" for found in cases.problems):
             raise BnlangError("every cell of every node's column is missing")
-    except BnlangError as error:
-        error.path = error.path or table.path
-        raise
     return cases
 
 
@@ -129,13 +126,10 @@ def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, fram
             raise BnlangError("not a regular file or a folder" if path.exists() else "no such file", path=path)
     except OSError as error:
         raise BnlangError(f"cannot be read: {error.strerror}", path=path) from error
-    try:
+    with located(path):
         table = open_file(path, source, _vocabulary(source, nodes))
         if len(table.header) > MAX_COLUMNS:
             raise BnlangError(f"more columns than the limit of {MAX_COLUMNS:,}")
-    except BnlangError as error:
-        error.path = error.path or path
-        raise
     return table
 
 

@@ -12,7 +12,7 @@ from bnlang.data.coding import Coder
 from bnlang.data.opening import borrowed_source, open_table, warn_of_near_misses
 from bnlang.data.problems import refuse_errors
 from bnlang.data.table import Chunk
-from bnlang.errors import BnlangError
+from bnlang.errors import BnlangError, located
 from bnlang.model import DataSource, Ignore, Ints, Network
 from bnlang.progress import Progress
 
@@ -42,11 +42,8 @@ class RowReader(Coder):
             table = open_table(DataSource("cases", ""), {}, Path(), cases)
         self._network, self._seen = network, dict[str, set[int]]()
         ignores = (*(declared[0].ignores if len(declared) == 1 else ()), Ignore(tuple(without)))
-        try:
+        with located(table.path):
             super().__init__(table, borrowed_source(declared, table, ignores), network)
-        except BnlangError as error:
-            error.path = error.path or table.path
-            raise
         refuse_errors(self._problems, table.path)
         warn_of_near_misses(self._remarks)
 

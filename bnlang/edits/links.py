@@ -71,9 +71,6 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     return edits + [edit for row, own in zip(written, lines, strict=True) for edit in replace(text, table, row, own)]
 
 
-without_idle = Node.without
-
-
 def _causes(old: Node, repair: Node, parents: tuple[str, ...]) -> Iterator[_Row]:
     """A cause keeps its line. New causes follow the last of those."""
 

@@ -19,13 +19,20 @@ from bnlang.model import (
     Query,
     QuerySet,
 )
-from bnlang.model.design_lines import spell_design
-from bnlang.model.names import quote, spell, spell_acceptance, spell_ignore, spell_link, spell_prohibition, spell_query
+from bnlang.model.names import (
+    quote,
+    spell,
+    spell_acceptance,
+    spell_design,
+    spell_ignore,
+    spell_link,
+    spell_prohibition,
+    spell_query,
+)
 from bnlang.model.scales import runs_against, spell_cut
+from bnlang.model.tables import LEAST_ESS
 from bnlang.syntax.layout import align, block
 from bnlang.wording import numeral
-
-_LEAST_ESS = 0.01  # stands for a row with no cases behind it, since an `ess` of 0 is no distribution
 
 
 def write_network(network: Network) -> str:
@@ -132,7 +139,7 @@ def spell_patterns(network: Network, node: Node, patterns: list[list[int]]) -> l
 
 
 def spell_ess(ess: float) -> str:
-    return f"ess {numeral(ess if ess > 0 else _LEAST_ESS)}"
+    return f"ess {numeral(ess if ess > 0 else LEAST_ESS)}"
 
 
 def spell_marks(marks: Sequence[str]) -> str:

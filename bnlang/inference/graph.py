@@ -11,7 +11,7 @@ from graphlib import TopologicalSorter
 from itertools import count
 from typing import NamedTuple
 
-from bnlang.model import Network, NoisyMax
+from bnlang.model import Network
 
 FIRST_VARIABLE = 0x40  # clear of einsum's punctuation
 LINEAGE_MEMBERS_KEPT = 2**21
@@ -29,7 +29,7 @@ class Outline(NamedTuple):
 
 def outline(network: Network) -> tuple[Outline, ...]:
     return tuple(
-        Outline(node.name, len(node.states), node.parents, isinstance(node.distribution, NoisyMax))
+        Outline(node.name, len(node.states), node.parents, node.distribution.is_factored)
         for node in network.nodes.values()
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnlang.errors import BnlangError
 from bnlang.inference.engine import Engine
-from bnlang.model import ANY, Floats, Ints, Network, Node, NoisyMax
+from bnlang.model import ANY, Floats, Ints, Network, Node
 from bnlang.model.interventions import mutilated
 from bnlang.model.names import spell
 
@@ -68,7 +68,7 @@ def _code_type(states: int) -> type[np.uint8] | type[np.uint16]:
 
 def _sampler(node: Node) -> Draw:
     written = node.distribution
-    if not isinstance(written, NoisyMax):
+    if not written.is_factored:
         bounds = _bounds(written.dense.reshape(-1, len(node.states)))
 
         def from_table(parents: list[Ints], size: int, rng: np.random.Generator) -> Ints:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.data import Batch
-from bnlang.model import Distribution, Floats, Ints, Network
+from bnlang.model import Distribution, Floats, Network
 from bnlang.model.tables import configurations
 from bnlang.scoring.expectation import Expectation, pieces
 from bnlang.sources.cases import CaseSource
-from bnlang.sources.fitting import fit_rows
+from bnlang.sources.fitting import fitted_counts
 from bnlang.sources.incomplete.likelihood import table_size
 from bnlang.stats.rows import normalised, xlogy
 
@@ -43,7 +43,7 @@ class Counts:
         self._families = {node.name: source.family(node.name, node.parents, node.distribution) for node in recorded}
         # Of the cases that record the whole family.
         self.complete = {
-            name: _equivalent(network[name].distribution, *family) * rows[name][:, None]
+            name: fitted_counts(network[name].distribution, *family) * rows[name][:, None]
             for name, family in self._families.items()
         }
         gappy = [node for node in nodes if not source.complete.issuperset(node.family)]
@@ -122,10 +122,4 @@ class Counts:
             least[tuple(seen.T)] = complete.sum(1) if table.parent_shape else complete.sum()
             size = np.maximum(size, least.ravel())
         equivalent = normalised(np.maximum(counts + (size[:, None] - cases) * chances, 0)) * size[:, None]
-        return _equivalent(table, configs, equivalent) * self.scales[name]
-
-
-def _equivalent(table: Distribution, configs: Ints, counts: Floats) -> Floats:
-    if table.rows_combine:
-        table = fit_rows(table, configs, counts, np.ones(len(table.rows), bool))
-    return table.equivalent_counts(configs, counts)
+        return fitted_counts(table, configs, equivalent) * self.scales[name]

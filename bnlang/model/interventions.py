@@ -1,19 +1,15 @@
 """Interventions as surgery on the graph (Pearl, 2009, §3.2)."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-import numpy as np
-
-from bnlang.model.network import Network, Node
-from bnlang.model.tables import Table
+from bnlang.model.network import Network, uniform_root
 
 
 def mutilated(network: Network, nodes: Iterable[str]) -> Network:
     """The net with these nodes cut from their parents, and even in their states. To observe one there is to set it."""
-    roots = []
-    for node in map(network.__getitem__, nodes):
-        even = Table.from_dense(np.full(len(node.states), 1 / len(node.states)))
-        roots.append(Node(node.name, node.states, (), even, node.cuts, descending=node.descending))
+    cut = map(network.__getitem__, nodes)
+    roots = [replace(uniform_root(node.name, node.states), cuts=node.cuts, descending=node.descending) for node in cut]
     return network.with_nodes(*roots) if roots else network
 
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.model.tables import ANY, Distribution, Floats, Ints
+from bnlang.model.tables import ANY, LEAST_ESS, Distribution, Floats, Ints
 
 _TINY = 1e-300
 _MOST_LOG_ODDS = 200.0  # of all causes together, so that their square is finite
-_LEAST_ESS = 0.01
 _RIDGE = 0.1  # information on each log-odds besides the cases', so that causes which always coincide have a variance
 
 
@@ -120,7 +119,7 @@ class Logistic(Distribution):
         stretch = at.ratios / at.scales[:, 1:-1] ** 2  # F·(1 − F) over the same of the base
         inverse = (stretch * own[base] + at.spreads * (present @ variances)[:, None]).max(1)
         with np.errstate(divide="ignore"):
-            return np.asarray(np.maximum(1 / inverse - 1, _LEAST_ESS))
+            return np.asarray(np.maximum(1 / inverse - 1, LEAST_ESS))
 
     def row_counts(self, configs: Ints, counts: Floats) -> Floats:
         """A step of Fisher scoring, as counts: each row times a size, plus its score. A fixed point has no score.

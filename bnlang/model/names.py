@@ -1,10 +1,10 @@
 """How names and queries are spelled, so that what a message shows can be pasted into a net."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from bnlang.model.constraints import Prohibition
-from bnlang.model.declarations import Acceptance, Ignore
+from bnlang.model.declarations import Acceptance, DataSource, Ignore
 from bnlang.model.network import Network, Node
 from bnlang.model.query import Query, Term
 from bnlang.model.rules import AUDIT_RULES
@@ -36,6 +36,19 @@ def spell_link(parent: str, child: str) -> str:
 def spell_ignore(ignore: Ignore) -> str:
     tests = " and ".join(f"{quote(column)} = {', '.join(map(quote, values))}" for column, values in ignore.conditions)
     return f"ignore {', '.join(map(spell, ignore.nodes))}" + f" where {tests}" * bool(tests)
+
+
+def spell_design(source: DataSource) -> Iterator[str]:
+    """The lines of a `data` block that say how its cases were sampled."""
+    for keyword, column in source.design_columns.items():
+        since = f" from {quote(source.since)}" if keyword == "time" and source.since is not None else ""
+        yield f"{keyword} {quote(column)}{since}"
+    if source.has_repeats:
+        yield "cluster *"
+    if source.selected_by is not None:
+        yield f"selected by {spell(source.selected_by)}"
+    if source.is_random:
+        yield "random-sample"
 
 
 def spell_prohibition(prohibition: Prohibition) -> str:

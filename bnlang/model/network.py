@@ -5,13 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
+from typing import Any
+
+import numpy as np
 
 from bnlang.errors import BnlangError
 from bnlang.model.constraints import Constraints, Prohibition, Tier
 from bnlang.model.declarations import Acceptance, Assertion, DataSource, Link, Opinion, Proposal
 from bnlang.model.layout import Box
 from bnlang.model.query import QuerySet
-from bnlang.model.tables import Distribution
+from bnlang.model.tables import Distribution, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,10 @@ class Node:
     def family(self) -> tuple[str, ...]:
         return (*self.parents, self.name)
 
+    def with_table(self, **changes: Any) -> "Node":
+        """With other `rows`, `ess` or marks in the same kind of table."""
+        return replace(self, distribution=replace(self.distribution, **changes))
+
     def without(self, parent: str) -> "Node":
         """Without a parent that makes no difference to it."""
         others = tuple(other for other in self.parents if other != parent)
@@ -50,6 +57,10 @@ class Node:
         """The state that the cuts give a number."""
         interval = bisect_right(self.cuts, number)
         return len(self.cuts) - interval if self.descending else interval
+
+
+def uniform_root(name: str, states: tuple[str, ...]) -> Node:
+    return Node(name, states, (), Table.from_dense(np.full(len(states), 1 / len(states))))
 
 
 @dataclass(frozen=True, eq=False)

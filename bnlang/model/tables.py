@@ -22,6 +22,7 @@ Marks = tuple[str, ...]  # the fingerprints of the cases that a row rests on
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 ANY = -1  # `*` in a pattern
+LEAST_ESS = 0.01  # stands for a row with no cases behind it, since an `ess` of 0 is no distribution
 
 
 def fits_table(parent_shape: tuple[int, ...], states: int) -> bool:
@@ -79,6 +80,11 @@ class Distribution(ABC):
         """Those that every row bears."""
         kinds = set(self.blended)
         return tuple(mark for first in self.blended[:1] for mark in first if all(mark in each for each in kinds))
+
+    @property
+    def shares_rows(self) -> bool:
+        """Whether a written row may act on several configurations."""
+        return self.rows_combine or len(self.rows) < math.prod(self.parent_shape)
 
     @property
     @abstractmethod

@@ -81,4 +81,4 @@ def _as_written(node: Node, mark: str) -> Node:
     rows = node.distribution.rows
     rows = rows.round(max(3, 1 - math.floor(math.log10(rows[rows > 0].min()))))
     rows[np.arange(len(rows)), rows.argmax(axis=1)] += 1 - rows.sum(axis=1)
-    return replace(node, distribution=replace(node.distribution, rows=rows, blended=((mark,),) * len(rows)))
+    return node.with_table(rows=rows, blended=((mark,),) * len(rows))

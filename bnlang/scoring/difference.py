@@ -12,11 +12,11 @@ import numpy as np
 
 from bnlang.inference import TooWideError
 from bnlang.model import ANY, DataSource, Floats, Ints, Network, Node, Query, Term
-from bnlang.model.design_lines import spell_design
 from bnlang.model.names import (
     quote,
     spell,
     spell_acceptance,
+    spell_design,
     spell_ignore,
     spell_link,
     spell_prohibition,

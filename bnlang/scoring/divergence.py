@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Set
-from dataclasses import replace
 
 import numpy as np
 
 from bnlang.inference import Engine
-from bnlang.model import Floats, Network, Node, Table
+from bnlang.model import Floats, Network
+from bnlang.model.network import uniform_root
 
 _ROUNDING = 1e-12  # of the entropy: what a difference of two such sums cannot resolve
 
@@ -45,11 +45,9 @@ def _factors(network: Network, shared: Set[str]) -> Iterator[tuple[list[str], Fl
                     del left[other]
                     block.append(other)
         inside = {name: network[name] for name in block}
-        given = {parent: _uniform(network[parent]) for node in inside.values() for parent in node.parents}
+        given = {
+            parent: uniform_root(parent, network[parent].states) for node in inside.values() for parent in node.parents
+        }
         given = {name: node for name, node in given.items() if name not in inside}
         nodes = [*given, *(name for name in block if name in shared)]
         yield nodes, Engine(Network(given | inside)).posterior(nodes, {}) * math.prod(network.shape(given))
-
-
-def _uniform(node: Node) -> Node:
-    return replace(node, parents=(), distribution=Table.from_dense(np.full(len(node.states), 1 / len(node.states))))

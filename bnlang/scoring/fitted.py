@@ -208,7 +208,7 @@ def fit_source(network: Network, source: Source) -> FittedSource:
         for name, node in network.nodes.items()
     ]
     light, anchored = (network.with_nodes(*(pair[side] for pair in pairs)) for side in (0, 1))
-    inferred = (name for name, node in network.nodes.items() if not cases.can_count(network, name, node.parents))
+    inferred = network.nodes.keys() - {node.name for node in cases.countable(network)}
     return FittedCases(cases, view.network, view.shared, light, anchored, frozenset(inferred))
 
 
@@ -226,7 +226,7 @@ def _with_priors(stated: Node, refitted: Node, is_recorded: bool) -> tuple[Node,
     light = normalised(counts + LIGHT_PRIOR * (even if is_recorded else own))
     known = _VARIANTS[refitted] = (
         stated,
-        replace(refitted, distribution=replace(table, rows=light, ess=np.full(len(own), math.inf))),
-        replace(refitted, distribution=replace(table, rows=normalised(counts + own))),
+        refitted.with_table(rows=light, ess=np.full(len(own), math.inf)),
+        refitted.with_table(rows=normalised(counts + own)),
     )
     return known[1:]

@@ -159,7 +159,7 @@ def _score_wide(node: Node, cases: Cases) -> tuple[NodeScore, float]:
     stated = causes.probabilities(configs)
     counts, logs = np.where(stated > 0, seen, 0.0), np.log(stated.clip(min=1e-300))
     sizes, means = counts.sum(axis=1), (stated * logs).sum(axis=1)
-    fitted = fit_rows(causes, configs, counts, np.ones(len(causes.rows), bool)).probabilities(configs)
+    fitted = fit_rows(causes, configs, counts).probabilities(configs)
     observed = float((counts * logs).sum())
     kl = max(float(xlogy(counts, fitted).sum()) - observed, 0.0) / sizes.sum()
     spread = float(sizes @ ((stated * logs**2).sum(axis=1) - means**2))

@@ -175,11 +175,11 @@ def with_number(node: Node, row: int, state: int, value: float) -> Node:
     rows = node.distribution.rows.copy()
     if node.distribution.odds_ratio(row, rows[row]) is not None:
         rows[row] = odds_row(value, rows.shape[1])
-        return replace(node, distribution=replace(node.distribution, rows=rows))
+        return node.with_table(rows=rows)
     rest = np.where(np.arange(rows.shape[1]) == state, 0.0, rows[row] if rows[row, state] < 1 else 1.0)
     rows[row] = rest * (1 - value) / rest.sum()
     rows[row, state] = value
-    return replace(node, distribution=replace(node.distribution, rows=rows))
+    return node.with_table(rows=rows)
 
 
 def _settled(answer: float, move: float) -> float:

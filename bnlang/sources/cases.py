@@ -1,26 +1,25 @@
 """Cases as a source: counted where that is fair, and weighed by inference where it is not."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bnlang.model import Distribution, Floats, Ints, Network, Node
+from bnlang.model.network import uniform_root
 from bnlang.sources.design import Design, Survey
-from bnlang.sources.fitting import config_weights, fit_rows, from_counts, uniform_root, with_parents
+from bnlang.sources.fitting import config_weights, fitted_counts, from_counts, with_parents
 from bnlang.sources.incomplete.missingness import biased_columns, find_predictors
 from bnlang.sources.memo import Memo, remembered
 from bnlang.sources.patterns import Patterns, gather
 from bnlang.sources.source import Estimates
-from bnlang.stats.independence import GTest
-from bnlang.stats.rows import distinct, normalised
+from bnlang.stats.independence import GTest, stratified
+from bnlang.stats.rows import normalised
 from bnlang.stats.tails import wilson_interval
 
 if TYPE_CHECKING:
-    from bnlang.data import Cases
+    from bnlang.data import Batch, Cases
     from bnlang.sources.conditional import View
 
 MOST_PATTERNS = 100_000
@@ -105,6 +104,10 @@ class CaseSource:
     def _roots(self, states: tuple[tuple[str, tuple[str, ...]], ...]) -> Network:
         return Network({name: uniform_root(name, own) for name, own in states})
 
+    def mapped(self, change: Callable[["Batch"], "Batch"]) -> "CaseSource":
+        """Some of these cases, under the same design."""
+        return CaseSource(self.name, self.cases.mapped(change), self.design)
+
     def as_cases(self) -> "CaseSource":
         return self
 
@@ -121,6 +124,11 @@ class CaseSource:
         family = (child, *parents)
         return self.recorded.issuperset(family) and self.biased(network).get(child, set()).isdisjoint(family)
 
+    def countable(self, network: Network, names: Iterable[str] | None = None) -> list[Node]:
+        """The nodes, of these or of all, whose families can be counted."""
+        nodes = network.nodes.values() if names is None else map(network.__getitem__, names)
+        return [node for node in nodes if self.can_count(network, node.name, node.parents)]
+
     def family(self, child: str, parents: Sequence[str], table: Distribution | None = None) -> tuple[Ints, Floats]:
         """The parents' configurations that occur, and the child's effective counts in each (Rao and Scott, 1992).
 
@@ -131,7 +139,7 @@ class CaseSource:
             return found.configs, found.counts / self.design.divisor
         configs, counts = self.survey.family(child, parents)
         effects = self._effects(child, tuple(parents), None)
-        if table is not None and (table.rows_combine or len(table.rows) < math.prod(table.parent_shape)):
+        if table is not None and table.shares_rows:
             effects = np.maximum(effects, self._effects(child, tuple(parents), table))
         return configs, counts / effects.max(1, keepdims=True)
 
@@ -145,9 +153,7 @@ class CaseSource:
         """The test of child ⊥ others | given, corrected for the design."""
         parents = (*given, *others)
         configs, counts = self.survey.family(child, parents) if self.survey else self.family(child, parents)
-        (strata, stratum), (values, value) = distinct(configs[:, : len(given)]), distinct(configs[:, len(given) :])
-        table = np.zeros((len(strata), counts.shape[1], len(values)))
-        table[stratum, :, value] = counts
+        table = stratified(configs, counts, len(given))
         return self.survey.independence(child, given, others, table) if self.survey else GTest(table)
 
     @remembered
@@ -204,7 +210,7 @@ class CaseSource:
         base = with_parents(network, own, parents, weights)
         counts = base.distribution.row_counts(*self.family(node, parents))
         rows = np.where(counts.any(1, keepdims=True), normalised(counts), base.distribution.rows)
-        return replace(base, distribution=replace(base.distribution, rows=rows, ess=counts.sum(1)))
+        return base.with_table(rows=rows, ess=counts.sum(1))
 
     def refit(self, network: Network) -> Network:
         """The same written rows with the data's numbers. A row's `ess` is its cases, plus one spread evenly.
@@ -212,7 +218,7 @@ class CaseSource:
         Beside an unrecorded node the size is that of the information about one row with the others held fixed, which
         overstates what the data alone can tell. A row about which they say nothing is uniform, with an `ess` of 1.
         """
-        counted = [node for node in network.nodes.values() if self.can_count(network, node.name, node.parents)]
+        counted = self.countable(network)
         self.cases.families([(node.name, node.parents) for node in counted])
         nodes = {node.name: self._counted(node) for node in counted}
         if len(nodes) < len(network.nodes):
@@ -221,10 +227,8 @@ class CaseSource:
 
     @remembered
     def _counted(self, node: Node) -> Node:
-        table, (configs, counts) = node.distribution, self.family(node.name, node.parents, node.distribution)
-        if table.rows_combine:
-            table = fit_rows(table, configs, counts, np.ones(len(table.rows), bool))
-        return from_counts(node, table.equivalent_counts(configs, counts))
+        family = self.family(node.name, node.parents, node.distribution)
+        return from_counts(node, fitted_counts(node.distribution, *family))
 
     def _refit_rest(self, network: Network, counted: Mapping[str, Node]) -> dict[str, Node]:
         """The other nodes, by EM. It starts from the expert's numbers, which name the hidden states."""

@@ -1,7 +1,7 @@
 """How cases were sampled, and what that makes their counts worth."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -14,7 +14,6 @@ from bnlang.data.counting import rows_of
 from bnlang.data.design_columns import DesignColumn
 from bnlang.model import Distribution, Floats, Ints, Node, Query
 from bnlang.model.ranks import rank
-from bnlang.progress import Progress
 from bnlang.stats.independence import GTest
 from bnlang.stats.rows import normalised
 from bnlang.stats.survey import RaoScottTest, Units, cell_effects, independence_effects, t_factor
@@ -79,15 +78,14 @@ class Survey:
             total, least = total + float(counts @ weights), min(least, weights[weights > 0].min(initial=math.inf))
         self._scale = min(_LEAST_WHOLE / least, min(_MOST_WHOLE * self.size, 2**52) / total) if total else 1.0
 
-        def scan(progress: Progress) -> Iterator[Batch]:
-            for batch in cases.batches(progress):
-                weights = design.weights(batch)
-                whole = design.counts(batch) * np.maximum(np.rint(weights * self._scale), 1).astype(np.int64)
-                batch = Batch(batch.columns, whole, batch.lines)
-                yield batch if weights.all() else batch.take(np.flatnonzero(weights))
+        def weighted(batch: Batch) -> Batch:
+            weights = design.weights(batch)
+            whole = design.counts(batch) * np.maximum(np.rint(weights * self._scale), 1).astype(np.int64)
+            batch = Batch(batch.columns, whole, batch.lines)
+            return batch if weights.all() else batch.where(weights)
 
         if design.weight or design.selection:
-            self.whole = cases.derived(scan)
+            self.whole = cases.mapped(weighted)
         self.unit = self.whole.total / self.size if self.size else 1.0
         self._cases = cases
 
@@ -105,7 +103,7 @@ class Survey:
             kept = (design.weights(batch) > 0) & (rng.random(len(batch)) * (thinning if cluster else step) < 1)
             if cluster and chosen is not None:
                 kept &= chosen[cluster.at(batch.lines)]
-            parts.append(batch.take(np.flatnonzero(kept)))
+            parts.append(batch.where(kept))
         batch = join(parts)
         counts, weights = design.counts(batch), design.weights(batch)
         weights = weights * (thinning * counts.sum() / max(counts @ weights, 1e-300))

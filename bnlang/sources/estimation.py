@@ -1,7 +1,6 @@
 """The tables that `table from SOURCE` leaves to the cases."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from bnlang.model import Network, Node
 from bnlang.sources.cases import CaseSource
@@ -23,7 +22,7 @@ def with_tables(network: Network, sources: Iterable[Source]) -> Network:
 
 def _fitted(source: CaseSource, network: Network, names: list[str]) -> Iterable[Node]:
     """By EM where a family cannot be counted, with the expert's other tables as they are."""
-    counted = [network[name] for name in names if source.can_count(network, name, network[name].parents)]
+    counted = source.countable(network, names)
     source.cases.families([(node.name, node.parents) for node in counted])
     known = {node.name: source._counted(node) for node in counted}
     if len(known) < len(names):
@@ -35,4 +34,4 @@ def _fitted(source: CaseSource, network: Network, names: list[str]) -> Iterable[
 @remembered
 def _marked(source: CaseSource, node: Node) -> Node:
     marks = ((source.cases.fingerprint,),) * len(node.distribution.rows)
-    return replace(node, distribution=replace(node.distribution, blended=marks))
+    return node.with_table(blended=marks)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from bnlang.model import Distribution, Floats, Ints, Node, Table
 from bnlang.model.tables import configurations
@@ -18,19 +18,24 @@ class Shapes(Protocol):
     def shape(self, names: Iterable[str]) -> tuple[int, ...]: ...
 
 
-def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: NDArray[np.bool_]) -> Distribution:
+def fit_rows(distribution: Distribution, configs: Ints, counts: Floats, free: ArrayLike = True) -> Distribution:
     """The `free` rows as the cases have them. Half a case of the expert's own keeps a rare state from becoming 0."""
-    prior = distribution.rows / 2
+    prior, is_free = distribution.rows / 2, np.reshape(free, (-1, 1))
 
     def step(tables: Tables) -> tuple[float, Tables]:
         current = replace(distribution, rows=tables[0])
-        learned = np.where(free[:, None], normalised(current.row_counts(configs, counts) + prior), distribution.rows)
+        learned = np.where(is_free, normalised(current.row_counts(configs, counts) + prior), distribution.rows)
         return float(xlogy(counts, current.probabilities(configs)).sum() + xlogy(prior, tables[0]).sum()), [learned]
 
-    start = [np.where(free[:, None], normalised(distribution.rows + START_SMOOTHING), distribution.rows)]
+    start = [np.where(is_free, normalised(distribution.rows + START_SMOOTHING), distribution.rows)]
     if distribution.rows_combine:
         start = maximise(step, start, rounds=40 if distribution.is_linear else 400, precision=1e-3)[1]
     return replace(distribution, rows=step(start)[1][0])
+
+
+def fitted_counts(table: Distribution, configs: Ints, counts: Floats) -> Floats:
+    """(rows, states): the `equivalent_counts` once rows that combine are fitted to the cases."""
+    return (fit_rows(table, configs, counts) if table.rows_combine else table).equivalent_counts(configs, counts)
 
 
 def with_parents(network: Shapes, node: Node, parents: Sequence[str], weights: Floats | None = None) -> Node:
@@ -66,8 +71,4 @@ def config_weights(distribution: Distribution, configs: Ints, counts: Floats) ->
 def from_counts(node: Node, counts: Floats) -> Node:
     """The node with the mean and size of each row's Dirichlet, after one case spread evenly."""
     counts = counts + 1 / counts.shape[1]
-    return replace(node, distribution=replace(node.distribution, rows=normalised(counts), ess=counts.sum(1)))
-
-
-def uniform_root(name: str, states: tuple[str, ...]) -> Node:
-    return Node(name, states, (), Table.from_dense(normalised(np.ones(len(states)))))
+    return node.with_table(rows=normalised(counts), ess=counts.sum(1))

@@ -8,7 +8,6 @@ from bnlang.data import Batch
 from bnlang.errors import BnlangError
 from bnlang.model import Ints
 from bnlang.model.ranks import rank
-from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 
 
@@ -32,19 +31,16 @@ class Folds:
         return (self._part(batch, fold, is_held_out=True) for batch in source.cases.batches())
 
     def training(self, source: CaseSource, fold: int) -> CaseSource:
-        def scan(progress: Progress) -> Iterator[Batch]:
-            return (self._part(batch, fold, is_held_out=False) for batch in source.cases.batches(progress))
-
-        return CaseSource(source.name, source.cases.derived(scan), source.design)
+        return source.mapped(lambda batch: self._part(batch, fold, is_held_out=False))
 
     def _part(self, batch: Batch, fold: int, *, is_held_out: bool) -> Batch:
         rows = np.searchsorted(self._lines, batch.lines).clip(max=len(self._lines) - 1)
         is_known = self._lines[rows] == batch.lines
         if self._shares is None or batch.weights is None:
-            return batch.take(np.flatnonzero((is_known & (self._fold[rows] == fold)) == is_held_out))
+            return batch.where((is_known & (self._fold[rows] == fold)) == is_held_out)
         held = self._shares[rows, fold] * is_known
         weights = held if is_held_out else batch.weights - held
-        return Batch(batch.columns, weights, batch.lines).take(np.flatnonzero(weights > 0))
+        return Batch(batch.columns, weights, batch.lines).where(weights > 0)
 
 
 def _units(source: CaseSource, batch: Batch) -> Ints:

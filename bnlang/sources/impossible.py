@@ -1,7 +1,7 @@
 """The cases that a stated 0 forbids."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from bnlang.data import Batch
 from bnlang.data.batch import join
 from bnlang.model import Ints, Node
-from bnlang.progress import Progress
 from bnlang.sources.cases import MOST_PATTERNS, CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.stats.rows import distinct
@@ -73,8 +72,4 @@ def forbidden_cases(source: CaseSource, node: Node, most: int) -> Batch | None:
 
 @remembered
 def without_lines(source: CaseSource, lines: tuple[int, ...]) -> CaseSource:
-    def scan(progress: Progress) -> Iterator[Batch]:
-        for batch in source.cases.batches(progress):
-            yield batch.take(np.flatnonzero(~np.isin(batch.lines, lines)))
-
-    return CaseSource(source.name, source.cases.derived(scan), source.design)
+    return source.mapped(lambda batch: batch.where(~np.isin(batch.lines, lines)))

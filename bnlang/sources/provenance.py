@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -33,9 +32,9 @@ def standing(marks: Collection[str], source: Source) -> Standing:
     - `grown`: the file begins with all that it rests on, up to `source.cases.end_of(marks)`. The rest is new.
     - `unknown`: the cases may be new, or old ones corrected, sorted or joined. Only the user can say.
     """
-    if not (marks and isinstance(source, CaseSource)):
+    if not (marks and (own := source.as_cases())):
         return "new"
-    cases = source.cases
+    cases = own.cases
     is_seen = cases.fingerprint in marks
     end = math.inf if is_seen else cases.end_of(marks)
     if end is None or cases.chance_of_repeat(end) > _COINCIDENCE:
@@ -64,7 +63,7 @@ def blended(node: Node, batches: Mapping[str, Mapping[int, Floats]], fade: float
         if any(counts.any() for counts in own.values()):
             total = fade * ess[row] * rows[row] + sum(own.values())
             rows[row], ess[row] = total / total.sum(), round(total.sum(), 2)
-    return replace(node, distribution=replace(old, rows=rows, ess=ess, blended=tuple(marks)))
+    return node.with_table(rows=rows, ess=ess, blended=tuple(marks))
 
 
 def inherited(network: Network, repair: Node) -> Node:
@@ -73,7 +72,7 @@ def inherited(network: Network, repair: Node) -> Node:
     worth, marks = old.ess.tolist(), old.marks
     ess = np.array([min((worth[row] for row in rows), default=min(worth)) for rows in origins])
     borne = tuple(_union(marks[row] for row in rows) for rows in origins)
-    return replace(repair, distribution=replace(repair.distribution, ess=ess, blended=borne))
+    return repair.with_table(ess=ess, blended=borne)
 
 
 def taken(network: Network, source: Source | None, repair: Node, relinked: Iterable[Node] = ()) -> Node:
@@ -83,13 +82,12 @@ def taken(network: Network, source: Source | None, repair: Node, relinked: Itera
     """
     if network[repair.name].table_from is not None:  # only its parents are written
         return repair
-    if source and (cases := source.as_cases()) and any(THESE_CASES in marks for marks in repair.distribution.blended):
-        mark, table = cases.cases.fingerprint, repair.distribution
-        named = tuple(_union([[each or mark for each in marks]]) for marks in table.blended)
-        return replace(repair, distribution=replace(table, blended=named))
+    if not (source and (source := source.as_cases())):
+        return inherited(network, repair)
+    if any(THESE_CASES in marks for marks in repair.distribution.blended):
+        mark, borne = source.cases.fingerprint, repair.distribution.blended
+        return repair.with_table(blended=tuple(_union([[each or mark for each in marks]]) for marks in borne))
     repair = inherited(network, repair)
-    if not isinstance(source, CaseSource):
-        return repair
     name, new, changed = repair.name, repair.distribution, _changed(network, source, repair)
     sizes = np.zeros(len(new.rows))
     if source.recorded.issuperset(repair.family):  # the complete cases: too few if anything, and no inference
@@ -99,7 +97,7 @@ def taken(network: Network, source: Source | None, repair: Node, relinked: Itera
     is_taken = changed & (sizes > 1e-6)
     ess = np.where(is_taken, (sizes + _TAKEN_PRIOR).round(2), new.ess)
     marks = tuple((source.cases.fingerprint,) if own else kept for own, kept in zip(is_taken, new.marks, strict=True))
-    return replace(repair, distribution=replace(new, ess=ess, blended=marks))
+    return repair.with_table(ess=ess, blended=marks)
 
 
 def _origins(network: Network, repair: Node) -> list[list[int]]:

@@ -1,7 +1,6 @@
 """From a `data` block to the design of its cases: what it declares, and what the cases show beyond that."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ from bnlang.data.design_columns import DesignColumn, TextColumn
 from bnlang.data.problems import show
 from bnlang.data.times import read_dates, read_times
 from bnlang.data.unread import SideColumns, by_day, holds_dates
-from bnlang.errors import BnlangError
+from bnlang.errors import BnlangError, located
 from bnlang.model import DataSource, Floats, Ints
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
@@ -32,13 +31,10 @@ def sampled(declared: DataSource, cases: Cases, progress: Progress) -> CaseSourc
     """The source, but for `selected by`, which depends on the net's numbers."""
     side = cases.coder.side
     assert side
-    try:
+    with located(cases.path):
         design = _declared(declared, side)
         if design.time and declared.since is not None:
             cases = _since(cases, design.time, declared.since)
-    except BnlangError as error:
-        error.path = error.path or cases.path
-        raise
     if declared.has_repeats:
         found = _multiplicities(_head(cases, _HASHED_ROWS))
         design = replace(design, divisor=repetition_effect(found, copies(found) or 2))
@@ -64,12 +60,7 @@ def _since(cases: Cases, time: DesignColumn, first: str) -> Cases:
         raise BnlangError(
             f"{show(first)} is not a {'date' if time.is_date else 'number'} like those in {show(time.name)}"
         )
-
-    def scan(progress: Progress) -> Iterator[Batch]:
-        for batch in cases.batches(progress):
-            yield batch.take(np.flatnonzero(time.at(batch.lines) >= start))
-
-    later = cases.derived(scan)
+    later = cases.mapped(lambda batch: batch.where(time.at(batch.lines) >= start))
     if not later.total:
         raise BnlangError(f"no case has a {show(time.name)} of {show(first)} or later")
     return later

@@ -14,7 +14,6 @@ CUTS = (0.02, 0.05, *np.linspace(0.1, 0.9, 9).tolist(), 0.94, 0.96, 0.975, 0.985
 
 class Change(NamedTuple):
     log_p: float  # after Bonferroni's correction for all rows, states and cuts
-    cut: int  # the last period before it
     state: int
     row: int | None  # None if the rows moved together
 
@@ -47,9 +46,9 @@ def change(counts: Floats, tolerance: float) -> Change | None:
             spread * ((1 + ratio) * np.log1p(ratio) - ratio),
             0,
         )
-        cut, row, state = map(int, np.unravel_index(exponent.argmax(), exponent.shape))
+        _, row, state = map(int, np.unravel_index(exponent.argmax(), exponent.shape))
         tests = max(int((spread > 0.5).sum()), 1) / (2 if counts.shape[2] == 2 else 1)
-        found.append(Change(math.log(4 * tests) - float(exponent.max()), cut, state, None if is_pooled else row))
+        found.append(Change(math.log(4 * tests) - float(exponent.max()), state, None if is_pooled else row))
     return min(found, key=lambda each: each.log_p)
 
 

@@ -20,6 +20,14 @@ def _xlogx(x: Floats) -> Floats:
     return np.asarray(x * np.log(np.maximum(x, 1)))
 
 
+def stratified(configs: Ints, counts: Floats, given: int) -> Floats:
+    """A family's counts as such a table: the first `given` parents are C, and the others together are A."""
+    (strata, stratum), (values, value) = distinct(configs[:, :given]), distinct(configs[:, given:])
+    table = np.zeros((len(strata), counts.shape[1], len(values)))
+    table[stratum, :, value] = counts
+    return table
+
+
 def screen(counts: Ints | Floats, offsets: Ints) -> Floats:
     """A rough ln p for many variables A at once, whose states lie side by side on the last axis.
 

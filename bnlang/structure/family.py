@@ -1,6 +1,5 @@
 """The marginal likelihood of a node given any parents, under priors made from the expert's numbers."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from bnlang.model import Distribution, Floats, Ints, Node, Table
 from bnlang.sources.cases import CaseSource
-from bnlang.sources.fitting import config_weights, fit_rows
+from bnlang.sources.fitting import config_weights, fitted_counts
 from bnlang.sources.memo import remembered
 from bnlang.stats.roughness import ANY_LEVEL, Scatter, firmness, level_prior, log_sum
 from bnlang.stats.rows import normalised, pooled, xlogy
@@ -48,9 +47,8 @@ def narrowed(source: CaseSource, node: Node, kept: tuple[str, ...]) -> Node:
 @remembered
 def row_scatter(source: CaseSource, node: Node, tolerance: float) -> Scatter:
     """The cases of each written row around its numbers."""
-    table, (configs, counts) = node.distribution, source.family(node.name, node.parents)
-    fitted = fit_rows(table, configs, counts, np.ones(len(table.rows), bool)) if table.rows_combine else table
-    return Scatter(fitted.equivalent_counts(configs, counts), table.rows, firmness(table.ess, tolerance))
+    table, family = node.distribution, source.family(node.name, node.parents)
+    return Scatter(fitted_counts(table, *family), table.rows, firmness(table.ess, tolerance))
 
 
 @remembered
@@ -136,7 +134,3 @@ def _likelihood(effect: Node, node: Node, columns: Mapping[str, Ints]) -> Floats
         configs[:, effect.parents.index(node.name)] = state
         chances.append(effect.distribution.probabilities(configs)[np.arange(len(configs)), observed])
     return np.stack(chances, axis=1) + 1e-6
-
-
-def shares_rows(table: Distribution) -> bool:
-    return table.rows_combine or len(table.rows) < math.prod(table.parent_shape)

@@ -14,7 +14,7 @@ from bnlang.stats.independence import GTest, screen
 from bnlang.stats.roughness import Scatter, fit_level
 from bnlang.stats.rows import normalised
 from bnlang.stats.tails import log_chi2_tail
-from bnlang.structure.family import Family, Written, narrowed, row_scatter, shares_rows, written
+from bnlang.structure.family import Family, Written, narrowed, row_scatter, written
 
 OUT_OF_REACH = -1e18  # a score below this is that of a table too large to write
 _CANDIDATES = 6  # new parents that are scored for each family; more changed no result on standard nets
@@ -65,7 +65,7 @@ class Scores:
         """ln P(the node's column | the columns of these parents)."""
         parents, node = self.parents(child, names), self.expert[child]
         base = self.written(child, parents.kept)
-        if not (parents.added or shares_rows(base.posterior)):
+        if not (parents.added or base.posterior.shares_rows):
             return base.score
         shape = self.expert.shape(names)
         if parents.added and not node.distribution.rows_combine:

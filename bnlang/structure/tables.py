@@ -16,7 +16,6 @@ from bnlang.sources.provenance import THESE_CASES, inherited
 from bnlang.stats.roughness import Scatter, firmness, level_prior
 from bnlang.stats.rows import bic_penalty, equivalence_margin, normalised, pooled, xlogy
 from bnlang.stats.thresholds import DECISIVE
-from bnlang.structure.family import shares_rows
 from bnlang.structure.scores import Parents, Scores
 
 _MOST_ROWS = 256  # a node whose rows combine stays so, rather than become a longer table
@@ -29,7 +28,7 @@ def posterior(scores: Scores, child: str, names: Collection[str]) -> Node:
     parents = scores.parents(child, names)
     base, everyone = scores.written(child, parents.kept), (*parents.kept, *parents.added)
     table, shape = base.posterior, scores.expert.shape(everyone)
-    if parents.added or shares_rows(table):
+    if parents.added or table.shares_rows:
         if table.rows_combine:
             table = _with_causes(scores, child, parents, table)
         if not table.rows_combine or (math.prod(shape) <= _MOST_ROWS and _interact(scores, child, everyone, table)):
@@ -62,7 +61,7 @@ def _with_causes(scores: Scores, child: str, parents: Parents, table: Distributi
 def _beside_new_causes(scores: Scores, own: Node, wider: Distribution, configs: Ints, counts: Floats) -> Distribution:
     """The posterior of the expert's rows anew, since odds ratios look weaker while a cause is left out."""
     stated, first = own.distribution, len(wider.rows) - len(own.distribution.rows)
-    seen = fit_rows(wider, configs, counts, np.ones(len(wider.rows), bool)).equivalent_counts(configs, counts)
+    seen = fit_rows(wider, configs, counts).equivalent_counts(configs, counts)
     scatter = Scatter(seen[first:], stated.rows, firmness(stated.ess, scores.expert.tolerance))
     return replace(
         wider, rows=np.vstack([wider.rows[:first], scatter.posterior(level_prior(scores.roughness.level))[0]])
@@ -126,15 +125,8 @@ def revised(
     prior = np.minimum(table.ess, worth)
     prior[np.isinf(prior) | np.array([bool(marks) for marks in table.marks], bool)] = _TAKEN_PRIOR
     marks = tuple(own if same else (THESE_CASES,) for own, same in zip(table.marks, stays, strict=True))
-    return replace(
-        node,
-        distribution=replace(
-            table,
-            rows=np.where(stays[:, None], stated, rows),
-            ess=np.where(stays, np.minimum(table.ess, worth), (prior + cases).round(2)),
-            blended=marks,
-        ),
-    )
+    ess = np.where(stays, np.minimum(table.ess, worth), (prior + cases).round(2))
+    return node.with_table(rows=np.where(stays[:, None], stated, rows), ess=ess, blended=marks)
 
 
 def _unlearned(scores: Scores, child: str) -> Scores:
@@ -142,8 +134,8 @@ def _unlearned(scores: Scores, child: str) -> Scores:
     node = scores.expert[child]
     if not any(marks := [bool(each) for each in node.distribution.marks]):
         return scores
-    weak, table = copy(scores), replace(node.distribution, ess=np.where(marks, _TAKEN_PRIOR, node.distribution.ess))
-    weak.expert = scores.expert.with_nodes(replace(node, distribution=table))
+    weak = copy(scores)
+    weak.expert = scores.expert.with_nodes(node.with_table(ess=np.where(marks, _TAKEN_PRIOR, node.distribution.ess)))
     return weak
 
 

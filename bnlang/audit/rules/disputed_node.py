@@ -29,9 +29,7 @@ from bnlang.stats.confusion import Confusion
 from bnlang.wording import listed, number
 
 NAME = "disputed-node"
-_SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _FAINT = 0.01  # a share of random readings that is not worth a mention beside swapped labels
-_MOST_ENTRIES = 2**23
 
 
 class Evidence(TypedDict, total=False):

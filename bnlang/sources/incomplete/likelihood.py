@@ -6,15 +6,14 @@ own, because the fully recorded nodes on its border cut it off from the rest.
 
 import math
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from bnlang.inference import Engine, TooWideError
 from bnlang.model import Floats, Network, Node
+from bnlang.model.network import uniform_root
 from bnlang.model.tables import configurations
 from bnlang.progress import Progress, silent
-from bnlang.sources.fitting import uniform_root
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
@@ -24,6 +23,7 @@ LARGEST_TABLE = 20_000
 _WORK = 3e8  # table entries touched in one pass over the cases
 _MEMORY = 2e7  # entries of the posteriors
 _FEWEST_PATTERNS = 100
+_ROUNDS = 8  # of EM
 
 
 def clusters(network: Network, recorded: Collection[str], complete: Collection[str]) -> Iterator[tuple[str, ...]]:
@@ -74,8 +74,7 @@ class Likelihood:
 
     def node(self, name: str) -> Node:
         """The node with its present numbers."""
-        node = self.network[name]
-        return replace(node, distribution=replace(node.distribution, rows=self.rows[name]))
+        return self.network[name].with_table(rows=self.rows[name])
 
     def engine(self) -> Engine:
         return Engine(self.network.with_nodes(*map(self.node, self.rows)))
@@ -96,7 +95,7 @@ class Likelihood:
         counts = np.tensordot(self.weights, posterior, 1)
         return distribution.row_counts(configurations(distribution.parent_shape), counts)
 
-    def learn(self, priors: Mapping[str, Floats], rounds: int = 8, progress: Progress = silent) -> None:
+    def learn(self, priors: Mapping[str, Floats], progress: Progress = silent) -> None:
         """Move these nodes' rows to their most probable values, given pseudo-counts; inf keeps a row as it is."""
         names = [name for name in self.nodes if name in priors and np.isfinite(priors[name]).all(1).any()]
         fixed = {name: ~np.isfinite(priors[name]).all(1, keepdims=True) for name in names}
@@ -117,4 +116,4 @@ class Likelihood:
             return value, learned
 
         if names:
-            self.rows.update(zip(names, maximise(step, [stated[n] for n in names], rounds, 0.5)[1], strict=True))
+            self.rows.update(zip(names, maximise(step, [stated[n] for n in names], _ROUNDS, 0.5)[1], strict=True))

@@ -56,8 +56,8 @@ def project(network: Network, node: Node, target: Conditional) -> Node:
             break
     if (causes := node.distribution).rows_combine:
         counts = rows * overlap.mass[:, None] * _FITTED_CASES
-        rows = fit_rows(causes, table.patterns, counts, np.ones(len(causes.rows), bool)).rows
-    return replace(node, distribution=replace(node.distribution, rows=rows))
+        rows = fit_rows(causes, table.patterns, counts).rows
+    return node.with_table(rows=rows)
 
 
 class Projection:
@@ -92,7 +92,7 @@ class Projection:
         rows, moved = written.rows.copy(), list(disputed)
         rows[moved] = self.rows[moved]
         if self.node.parents != said.given:  # a parent is averaged out, so the opinion has no row to give
-            return replace(self.node, distribution=replace(written, rows=rows))
+            return self.node.with_table(rows=rows)
         is_off = (np.abs(self._revised.probabilities(said.configs) - said.probability) > tolerance).any(axis=1)
         is_off &= said.mass > 0
         if written.rows_combine:

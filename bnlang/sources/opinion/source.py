@@ -1,7 +1,6 @@
 """Another net as a source. It may have another structure, and cover only some of the nodes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -60,7 +59,7 @@ class OpinionSource:
             return None
         said, ours = view.conditional(node, tuple(parents)), with_parents(network, network[node], tuple(parents))
         rows = np.where(np.isnan(said.probability), ours.distribution.rows, said.probability)
-        return replace(ours, distribution=replace(ours.distribution, rows=rows, ess=said.sizes))
+        return ours.with_table(rows=rows, ess=said.sizes)
 
 
 def _estimates(probability: Floats, size: Floats) -> Estimates:
