@@ -12,8 +12,8 @@ from bnlang.sources.patterns import Patterns
 from bnlang.stats.confusion import Confusion, fit_confusion
 from bnlang.stats.roughness import Scatter, firmness, level_prior
 from bnlang.stats.rows import distinct, normalised, xlogy
+from bnlang.stats.thresholds import LOG_FLOOR
 
-_FLOOR = 1e-9
 _ROUNDS = 8
 
 
@@ -26,7 +26,7 @@ class _Factor:
     cells: Ints  # (cases, hidden configurations) into the flat table
 
     def logs(self, rows: Floats) -> Floats:
-        return np.asarray(np.log(rows.ravel() + _FLOOR)[self.cells])
+        return np.asarray(np.log(rows.ravel() + LOG_FLOOR)[self.cells])
 
     def counts(self, weights: Floats) -> Floats:
         counts = np.bincount(self.cells.ravel(), weights.ravel(), self.theta.size)

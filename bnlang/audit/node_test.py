@@ -19,13 +19,13 @@ from bnlang.model.tables import configurations
 from bnlang.progress import Progress, silent
 from bnlang.sources.cases import CaseSource
 from bnlang.stats.rows import distinct
+from bnlang.stats.thresholds import LOG_FLOOR
 from bnlang.wording import listed
 
 MOST_DRAWS = 999
 MOST_JOINT_STATES = 2**14  # of the tested nodes and the unrecorded ones beside them
 _ENOUGH = 50  # draws as extreme as the data, after which the p-value is known well enough (Besag and Clifford's rule)
 _MOST_ENTRIES = 2**16  # states of the blanket times joint states
-_FLOOR = 1e-9  # keeps the statistic finite in a case that the net rules out
 
 
 class UntestableError(BnlangError):
@@ -58,7 +58,7 @@ def node_test(network: Network, source: CaseSource, members: Sequence[str], prog
     conditional = _Conditional(network, families, members, hidden, dict(zip(blanket, strata.T, strict=True)))
     stated = conditional.given(node.distribution.rows for node in families)
     counts *= stated.sum(1, keepdims=True) > 0  # a blanket that the net rules out says nothing
-    sizes, shape, logs = counts.sum(1), network.shape(members), np.log(stated + _FLOOR)
+    sizes, shape, logs = counts.sum(1), network.shape(members), np.log(stated + LOG_FLOOR)
     if not sizes.any():
         raise UntestableError("no case that the net allows records all of the Markov blanket")
 

@@ -19,8 +19,7 @@ from bnlang.stats.independence import GTest, screen
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.stats.thresholds import SUPPORT, SUSPICIOUS
 
-_RUNNERS_UP = 5
-_MOST_CELLS = 2**22  # counted at once
+_RUNNERS_UP = 5  # kept for each node, for the ranking of links that are not significant
 _TRACE = 0.08  # of a claimed effect: less than this, and only just significant, is more often chance than the link
 _FEW = 10  # among more symptoms than this, nobody misses a link that only just shows
 _MOST_SYMPTOMS = 4  # for one node: its strongest new parents say where to look, and the rest only echo them
@@ -153,16 +152,11 @@ def ranking(copy: WorkingCopy) -> list[Link]:
 
 def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
     """Count the pairs that have not been counted, and keep the tables of those that could be significant."""
-    cases, requests = copy.source.on_one_scale().cases, []
-    divisor = copy.source.least_divisor
+    cases, divisor = copy.source.on_one_scale().cases, copy.source.least_divisor
     new = {child: bits for child, found in screened.items() if (bits := copy.candidates[child] & ~found.tested)}
-    families = cases.families([(child, copy.network[child].parents) for child in new], copy.progress)
-    for (child, bits), family in zip(new.items(), families, strict=True):
-        if not family.counts.size:
-            continue
-        names = copy.named(bits)
-        step = max(1, _MOST_CELLS * len(names) // (family.counts.size * sum(map(cases.sizes.__getitem__, names))))
-        requests += [(child, copy.network[child].parents, names[i : i + step]) for i in range(0, len(names), step)]
+    families = [(child, copy.network[child].parents) for child in new]
+    cases.families(families, copy.progress)
+    requests = [each for family in families for each in cases.in_pieces(*family, copy.named(new[family[0]]))]
     sieve = math.log(10 / len(cases.nodes) ** 2)  # about five pairs pass by chance
     for (child, _, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
         rough = screen(crossed.counts if divisor == 1 else crossed.counts / divisor, crossed.offsets)

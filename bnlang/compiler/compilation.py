@@ -63,12 +63,12 @@ class Compiler:
         file = _File(tree)
         settings, ess, is_settled = file.read_settings()
         names = file.named("node", "group")
-        declarations = {name: each for name, each in names.items() if _kind(each) == "node"}
+        declarations = {name: each for name, each in names.items() if kind_of(each) == "node"}
         nodes = self._nodes = read_nodes(declarations, ess, self._nodes, file.report)
         network = Network(nodes.nodes, **settings)
         affected = nodes.unsound | network.descendants(nodes.unsound & nodes.nodes.keys()) if nodes.unsound else set()
         scope = Scope(file.report, nodes.nodes, nodes.unsound)
-        groups = file.read_groups([each for each in names.values() if _kind(each) == "group"], scope)
+        groups = file.read_groups([each for each in names.values() if kind_of(each) == "group"], scope)
         layout = self._layout.read(file.all("layout"), scope)
         network = file.read_others(replace(network, groups=groups, layout=layout), scope, affected)
         if not is_settled:  # judging by the wrong `ess` or `alpha` would raise false disputes
@@ -79,7 +79,8 @@ class Compiler:
         return Compilation(text, tree, network, source_map, diagnostics, frozenset(nodes.unsound), frozenset(affected))
 
 
-def _kind(declaration: Syntax) -> str:
+def kind_of(declaration: Syntax) -> str:
+    """For one that does not parse, what it seems to be."""
     return declaration.text if declaration.kind == "broken" else declaration.kind
 
 
@@ -89,7 +90,7 @@ class _File:
     def __init__(self, tree: Tree) -> None:
         self.report = Report()
         self.places: dict[Place, Syntax] = {}
-        self._declarations = [(_kind(each), each) for each in tree.declarations]
+        self._declarations = [(kind_of(each), each) for each in tree.declarations]
 
     def all(self, kind: str) -> list[Syntax]:
         return [each for _, each in self._declarations if each.kind == kind]
@@ -110,12 +111,9 @@ class _File:
         """The net's own fields, its `ess`, and whether they are free of errors."""
         report = self.report
         is_whole = not any(kind == "network" and each.is_broken for kind, each in self._declarations)
-        blocks = self.all("network")
-        if not blocks:
+        if not (block := report.only(self.all("network"))):
             return {}, math.inf, is_whole
-        block = self.places[Place("network")] = blocks[0]
-        for again in blocks[1:]:
-            report.duplicate(again["keyword"], block["keyword"], "a file has only one `network` block")
+        self.places[Place("network")] = block
         settings: dict[str, Any] = {"name": "".join(block.texts("name")), "doc": block.text}
         for key in ("alpha", "tolerance"):
             if statement := report.single(block, key):
@@ -162,13 +160,11 @@ class _File:
         ]
         proposals = [(read_proposal(each, scope), each) for each in self.named("propose").values()]
         acceptances = [(read_acceptance(each, scope, declared), each) for each in self.all("accept")]
-        blocks = self.all("tiers")
-        for again in blocks[1:]:
-            self.report.duplicate(again["keyword"], blocks[0]["keyword"], "a file has only one `tiers` block")
+        tiers = self.report.only(self.all("tiers"))
         prohibitions = [(read_prohibition(each, scope), each) for each in self.all("forbid")]
         return replace(
             network,
-            tiers=self._keep(Place("tier"), read_tiers(blocks[0], scope) if blocks else ()),
+            tiers=self._keep(Place("tier"), read_tiers(tiers, scope) if tiers else ()),
             prohibitions=self._keep(Place("prohibition"), prohibitions),
             sources=tuple(source for source in sources if source),
             query_sets=tuple(query_sets),

@@ -16,11 +16,9 @@ class LayoutReader:
         self._boxes: dict[str, Box] = {}
 
     def read(self, blocks: list[Syntax], scope: Scope) -> dict[str, Box]:
-        if not blocks:
+        report = scope.report
+        if not (block := report.only(blocks)):
             return {}
-        block, report = blocks[0], scope.report
-        for again in blocks[1:]:
-            report.duplicate(again["keyword"], block["keyword"], "a file has only one `layout` block")
         if block.branch is self._branch and all(name in scope.nodes or name in scope.groups for name in self._boxes):
             return self._boxes
         failures, lines = report.failures, block.all("box")

@@ -1,6 +1,6 @@
 """Where the compiler collects what it has to say."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from bnlang.diagnostics import Diagnostic, Related, Severity, Span
@@ -45,6 +45,13 @@ class Report:
             if seen.setdefault(name.text, name) is not name:
                 self.duplicate(name, seen[name.text], f"{shown(name.text)} is listed twice")
         return seen
+
+    def only(self, blocks: Sequence[Syntax]) -> Syntax | None:
+        """The first of some blocks, of a kind that a file has once."""
+        for again in blocks[1:]:
+            keyword = blocks[0]["keyword"]
+            self.duplicate(again["keyword"], keyword, f"a file has only one `{keyword.text}` block")
+        return blocks[0] if blocks else None
 
     def single(self, block: Syntax, *kinds: str) -> Syntax | None:
         """The one statement of these kinds that a block may hold."""

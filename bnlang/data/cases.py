@@ -32,6 +32,7 @@ BATCH_CASES = 2**18
 BATCH_BYTES = 2**28
 RESIDENT_BYTES = 3 * 2**27  # cases that take more are read again for each pass
 CROSSED_BYTES = 2**27  # of counts that one pass over a file fills
+PIECE_CELLS = 2**22
 THREADED_BITS = 2**26  # with fewer, threads lose more in handing over the interpreter's lock than they gain
 REPEAT_ROWS = 2000  # enough to show that two files are not equal by chance
 
@@ -165,6 +166,12 @@ class Cases:
             for answer in answers:
                 progress("counting", index / len(grouped))
                 yield answer
+
+    def in_pieces(self, child: str, parents: Sequence[str], others: Sequence[str]) -> list[Request]:
+        """Requests for `crossed` whose counts are each small enough to be tested at once."""
+        cells = self.family(child, parents).counts.size * sum(map(self.sizes.__getitem__, others))
+        step = max(1, PIECE_CELLS * len(others) // max(cells, 1))
+        return [(child, parents, others[start : start + step]) for start in range(0, len(others) * bool(cells), step)]
 
     def _family_groups(self, families: Sequence[Sequence[str]]) -> list[FamilyGroup]:
         return group_families(families, self._spans, min(self._rows, self._batch_size))

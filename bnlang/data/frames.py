@@ -1,6 +1,8 @@
 """pandas, Polars and Arrow frames, and Arrow arrays of any type as text."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,16 @@ class Frame(TextTable):
             end = min(start + CHUNK_ROWS, rows)
             cells = {index: as_cells(array[start:end]) for index, array in arrays.items()}
             yield Chunk(cells, np.arange(start + 1, end + 1), end / rows)
+
+
+@contextmanager
+def opened(path: Path, kind: str) -> Iterator[Any]:
+    """A file for Arrow to read, with its complaints as ours."""
+    try:
+        with pa.OSFile(str(path)) as stream:
+            yield stream
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise BnlangError(f"cannot be read as {kind}: {ascii(str(error))[1:-1]}", path=path) from error
 
 
 def _array(column: Any, name: str) -> Any:

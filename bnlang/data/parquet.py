@@ -1,16 +1,14 @@
 """A Parquet file, or a folder of them whose subfolders may be named `column=value`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bnlang.data.frames import CHUNK_ROWS, as_cells
+from bnlang.data.frames import CHUNK_ROWS, as_cells, opened
 from bnlang.data.table import Cells, Chunk, TextTable, Version
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_FOLDER_ENTRIES
@@ -28,7 +26,7 @@ class Parquet(TextTable):
         names: dict[str, None] = {}
         self._rows = 0
         for file, partition in self._parts.items():
-            with _reading(file), pa.OSFile(str(file)) as stream:
+            with opened(file, "Parquet") as stream:
                 part = pq.ParquetFile(stream)
                 self._rows += part.metadata.num_rows
                 if len(set(own := part.schema_arrow.names)) < len(own):
@@ -44,7 +42,7 @@ class Parquet(TextTable):
         size = min(CHUNK_ROWS, CHUNK_CELLS // len(columns))
         done = 0
         for file, partition in self._parts.items():
-            with _reading(file), pa.OSFile(str(file)) as stream:
+            with opened(file, "Parquet") as stream:
                 metadata = pq.read_metadata(stream)
                 stored = set(wanted.values()).intersection(metadata.schema.to_arrow_schema().names)
                 plain = stored.intersection(column.path for column in metadata.schema)
@@ -78,11 +76,3 @@ def _files(path: Path) -> list[Path]:
 def _partition(file: Path) -> dict[str, str]:
     pairs = (folder.split("=", 1) for folder in file.parent.parts if "=" in folder)
     return {unquote(name): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
-
-
-@contextmanager
-def _reading(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise BnlangError(f"cannot be read as Parquet: {ascii(str(error))[1:-1]}", path=file) from error

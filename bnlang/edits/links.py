@@ -11,13 +11,12 @@ from bnlang.diagnostics import Span
 from bnlang.edits.digits import round_written
 from bnlang.edits.edit import TextEdit
 from bnlang.edits.rows import is_same, share_marks, table_of, tail
-from bnlang.edits.statements import insert_before, remove, remove_item, replace
+from bnlang.edits.statements import insert_before, remove, remove_item, replace_rows
 from bnlang.edits.writer import row_cells, spell_patterns
 from bnlang.model import ANY, Network, Node, NoisyMax
 from bnlang.model.names import spell
 from bnlang.model.tables import configurations
 from bnlang.syntax import Syntax
-from bnlang.syntax.layout import align
 
 
 class _Row(NamedTuple):
@@ -65,10 +64,7 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
             is_chance = keyword in ("noisy-or", "logistic") and len(numbers) == 2
             spelled = round_written(repair.distribution, index, network.tolerance)
             cells.append(row_cells(key, spelled[: 1 if is_chance else None], end))
-    lines: list[list[str]] = [[] for _ in written]
-    for row, line in zip(rows, align(cells), strict=True):
-        lines[row.origin].append(line)
-    return edits + [edit for row, own in zip(written, lines, strict=True) for edit in replace(text, table, row, own)]
+    return edits + replace_rows(text, table, [(row.origin, own) for row, own in zip(rows, cells, strict=True)])
 
 
 def _causes(old: Node, repair: Node, parents: tuple[str, ...]) -> Iterator[_Row]:

@@ -19,13 +19,12 @@ from bnlang.diagnostics import Diagnostic
 from bnlang.edits.digits import round_row
 from bnlang.edits.edit import Fix, TextEdit
 from bnlang.edits.rows import share_marks, tail
-from bnlang.edits.statements import remove, replace
+from bnlang.edits.statements import remove, replace_rows
 from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
 from bnlang.model import Network, Node, Table
 from bnlang.model.names import spell
 from bnlang.sources.source import Source
 from bnlang.syntax import Syntax
-from bnlang.syntax.layout import align
 from bnlang.wording import listed
 
 MOST_ROWS = 2_000  # that a fix writes
@@ -142,7 +141,7 @@ class _Written:
                 is_certain = row.effect[0] == "->"
                 line = [" ".join([key, *row.effect]).lstrip() + row.tail]
                 cells.append((row.origin, line if is_certain else row_cells(key, row.effect, row.tail)))
-        return self._edits(cells) if cells else []
+        return replace_rows(self._compilation.text, self._block, cells) if cells else []
 
     def filled(self, source: Source) -> list[TextEdit]:
         """As `table from` would, so each row is worth its cases and bears their mark."""
@@ -157,7 +156,7 @@ class _Written:
         tails = [f" {spell_ess(round(ess, 2))} {spell_marks(own)}" for ess, own in zip(table.ess, marks, strict=True)]
         rows = zip(keys, table.rows, tails, strict=True)
         cells = [(0, row_cells(key, round_row(row, network.tolerance), end.rstrip())) for key, row, end in rows]
-        return edits + self._edits(cells)
+        return edits + replace_rows(self._compilation.text, self._block, cells)
 
     def _as_written(self) -> list[_Row]:
         text, rows = self._compilation.text, []
@@ -197,13 +196,6 @@ class _Written:
         """Of the parent that is gone, which `*` and `else` may have covered without naming them."""
         candidates = (each.states for each in self._network.nodes.values() if set(named) <= set(each.states))
         return min(candidates, key=len, default=named)
-
-    def _edits(self, cells: list[tuple[int, list[str]]]) -> list[TextEdit]:
-        lines: list[list[str]] = [[] for _ in self._rows]
-        for (origin, _), line in zip(cells, align([each for _, each in cells]), strict=True):
-            lines[origin].append(line)
-        pairs = zip(self._rows, lines, strict=True)
-        return [edit for row, own in pairs for edit in replace(self._compilation.text, self._block, row, own)]
 
 
 def _cells(row: Syntax) -> list[Syntax]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bnlang.diagnostics import Span
 from bnlang.edits.edit import TextEdit
 from bnlang.syntax import Syntax
-from bnlang.syntax.layout import INDENT, block
+from bnlang.syntax.layout import INDENT, align, block
 from bnlang.syntax.lines import line_ending
 from bnlang.syntax.words import TOKEN
 
@@ -61,6 +61,15 @@ def replace(text: str, holder: Syntax, statement: Syntax, lines: Sequence[str]) 
     if more and text[after : after + 1] == "}":
         end, more = after, more + line_ending(text) + _indent(text, holder.span.start)
     return [TextEdit(Span(start, end), first + more)]
+
+
+def replace_rows(text: str, table: Syntax, cells: Sequence[tuple[int, list[str]]]) -> list[TextEdit]:
+    """Each new row comes with the index of the written one whose place it takes. Those that have none are removed."""
+    written = list(table.rows())
+    lines: list[list[str]] = [[] for _ in written]
+    for (origin, _), line in zip(cells, align([each for _, each in cells]), strict=True):
+        lines[origin].append(line)
+    return [edit for row, own in zip(written, lines, strict=True) for edit in replace(text, table, row, own)]
 
 
 def remove(text: str, statement: Syntax) -> TextEdit:

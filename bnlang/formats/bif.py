@@ -13,7 +13,7 @@ from lark import Token
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows
-from bnlang.formats.family import Family, tidy
+from bnlang.formats.family import TableBuilder, tidy
 from bnlang.formats.parsing import C_COMMENTS, Branch, branches, parse_text, tokens
 from bnlang.formats.properties import property_docs
 from bnlang.model import Network
@@ -130,7 +130,7 @@ def _fill(builder: Builder, probability: Branch) -> None:
     family.set_rows()
 
 
-def _add_rows(family: Family, run: Token) -> None:
+def _add_rows(family: TableBuilder, run: Token) -> None:
     """All at once if they are regular. Otherwise one by one, which also finds the line of a mistake."""
     labels, tails = zip(*_PLAIN_ROW.findall(run), strict=True)
     lines = list(itertools.accumulate((tail.count("\n") for tail in tails[:-1]), initial=run.line or 1))

@@ -13,7 +13,7 @@ import numpy as np
 from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats.aliases import read_alias
-from bnlang.formats.family import Family, Ledger, Variable, tidy
+from bnlang.formats.family import Ledger, TableBuilder, Variable, tidy
 from bnlang.formats.notes import NOT_UTF8, quoted_names
 from bnlang.formats.positions import in_layers
 from bnlang.model import Box, Floats, Network, Node
@@ -135,7 +135,7 @@ class Builder(Ledger):
             raise BnlangError(f"no node is named `{name}`" + (f": did you mean `{near}`?" if near else ""), line=line)
         return self.variables[tidy(name)]
 
-    def family(self, child: str, parents: Sequence[str], line: int | None) -> Family:
+    def family(self, child: str, parents: Sequence[str], line: int | None) -> TableBuilder:
         variable = self.find(child, line)
         if variable.distribution is not None:
             raise BnlangError(f"`{child}` has two tables", line=line)
@@ -144,7 +144,7 @@ class Builder(Ledger):
         found = [self.find(parent, line) for parent in parents]
         variable.parents = tuple(parent.name for parent in found)
         _refuse_repeats(variable.parents, f"`{child}` has the parent", line)
-        return Family(self, variable, found, line)
+        return TableBuilder(self, variable, found, line)
 
     def network(self) -> Network:
         if not self.variables:

@@ -61,7 +61,7 @@ class Ledger:
 
 
 @dataclass
-class Family:
+class TableBuilder:
     """A variable with its parents, waiting for its numbers."""
 
     ledger: Ledger

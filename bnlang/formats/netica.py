@@ -15,7 +15,7 @@ from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, interval_names, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows, nested, original_states, printable
-from bnlang.formats.family import Family, Variable
+from bnlang.formats.family import TableBuilder, Variable
 from bnlang.formats.fields import Fields
 from bnlang.formats.netica_strings import decode, encode
 from bnlang.formats.notes import IMPOSSIBLE, LAYOUT, quoted_names
@@ -139,7 +139,7 @@ def _declare(builder: Builder, name: Token, node: Fields) -> None:
         builder.notes.add("the states' numeric values are not kept", name)
 
 
-def _fill(family: Family, node: Fields) -> None:
+def _fill(family: TableBuilder, node: Fields) -> None:
     notes, name = family.ledger.notes, family.child.name
     experience = _numbers(node, "numcases") if "numcases" in node else None
     if node.text("evidence") or node.text("likelihood") or node.text("value"):
@@ -161,7 +161,7 @@ def _fill(family: Family, node: Fields) -> None:
         family.set_uniform()
 
 
-def _probabilities(family: Family, node: Fields) -> Floats:
+def _probabilities(family: TableBuilder, node: Fields) -> Floats:
     """Old files leave out each row's last number. Only the brackets tell those from a table that lacks rows."""
     values, rows, given = _numbers(node, "probs"), math.prod(family.shape), len(family.child.states) - 1
     if values.size != rows * given or not given:

@@ -15,7 +15,7 @@ import numpy as np
 from bnlang.formats.builder import Builder, interval_names, paragraphs, refuse
 from bnlang.formats.elements import Element, add, document, parse_xml
 from bnlang.formats.export import ExportedNode, Target, export, identifier, listed_rows, original_states, printable
-from bnlang.formats.family import Family, Order
+from bnlang.formats.family import Order, TableBuilder
 from bnlang.formats.notes import BY_PYAGRUM, LAYOUT, quoted_names
 from bnlang.formats.submodels import add_boxes, read_sheet
 from bnlang.model import ANY, Floats, Network, Node, NoisyMax
@@ -96,7 +96,7 @@ def _declare(builder: Builder, node: Element, shown: Element) -> None:
         builder.notes.add("these attributes are not kept", key)
 
 
-def _fill_noisy_max(family: Family, node: Element) -> None:
+def _fill_noisy_max(family: TableBuilder, node: Element) -> None:
     causes, states = sum(family.shape), len(family.child.states)
     strengths = node.numbers("strengths") if family.parents else np.empty(0)
     parameters = node.numbers("parameters")
@@ -181,14 +181,13 @@ def _cautions(nodes: list[ExportedNode]) -> Iterator[str]:
 
 def _add_noisy_max(element: ElementTree.Element, node: Node) -> None:
     gate = node.distribution
-    no_effect = (np.arange(len(node.states)) == len(node.states) - 1).astype(float)
     strengths: list[int] = []
     rows: list[Floats] = []
     for column, size in zip(gate.patterns.T, gate.parent_shape, strict=True):
         effects = {int(column[row]): gate.rows[row] for row in np.flatnonzero(column != ANY)}
-        effects |= {state: no_effect for state in range(size) if state not in effects}
+        effects |= {state: gate.no_effect for state in range(size) if state not in effects}
         strengths += effects
         rows += effects.values()
-    rows.append(next(iter(gate.rows[(gate.patterns == ANY).all(axis=1)]), no_effect))
+    rows.append(next(iter(gate.rows[(gate.patterns == ANY).all(axis=1)]), gate.no_effect))
     add(element, "strengths", " ".join(map(str, strengths)))
     add(element, "parameters", " ".join(listed_rows(np.array(rows), " ")))

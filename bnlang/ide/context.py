@@ -82,22 +82,16 @@ class Context:
                 return Slot("subject", keywords=("*",))
             case "", ["forbid", _, "->", _]:
                 return Slot(keywords=("because",))
-            case ("tiers", [*_, ","]) | ("layout", []):
+            case ("tiers", [*_, ","]) | ("layout", []) | ("data", ["column"] | ["column", *_, ","]):
                 return Slot("subject")
-            case "", ["data" | "opinion", _]:
-                return Slot(keywords=("from",))
             case ("", ["assert"] | ["assert", *_, "<" | "<=" | ">" | ">="]) | ("queries", [_, ":"]):
                 return Slot(keywords=("P",))
-            case "node", ["table"]:
-                return Slot(keywords=("from",))
             case "node", ["table", "from"]:
                 return Slot("source")
             case "node", ["parents"] | ["parents", *_, ","]:
                 return Slot("parent", self.owner)
             case ("group", [] | [*_, ","]) | ("propose", ["add" | "remove"] | [_, _, "->"]):
                 return Slot("node")
-            case "data", ["column"] | ["column", *_, ","]:
-                return Slot("subject")
             case "data", ["weight" | "cluster" | "survey-weight" | "time"]:
                 return Slot("column")
             case "data", ["column", _, "from"] | [
@@ -111,9 +105,7 @@ class Context:
                 return Slot(keywords=("by",))
             case "data", ["selected", "by"]:
                 return Slot("node")
-            case "data", ["time", _]:
-                return Slot(keywords=("from",))
-            case "data", ["column", _]:
+            case ("", ["data" | "opinion", _]) | ("node", ["table"]) | ("data", ["time" | "column", _]):
                 return Slot(keywords=("from",))
             case "data", ["ignore", *rest] if "where" not in rest[1:]:
                 return Slot("subject") if not rest or last == "," else Slot(keywords=("where",))

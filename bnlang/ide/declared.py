@@ -2,13 +2,9 @@
 
 from bnlang.analysis import Analysis
 from bnlang.compiler import Compilation
+from bnlang.compiler.compilation import kind_of as kind_of
 from bnlang.model import DataSource, Place
 from bnlang.syntax import Syntax
-
-
-def kind_of(declaration: Syntax) -> str:
-    """For one that does not parse, what it seems to be."""
-    return declaration.text if declaration.kind == "broken" else declaration.kind
 
 
 def names(compilation: Compilation, *kinds: str) -> list[str]:

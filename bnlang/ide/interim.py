@@ -43,8 +43,8 @@ def _basis(finding: Finding, source: Source | None, network: Network) -> object:
     """What the finding's figures and place rest on. Nodes compare by identity, which unchanged text keeps."""
     named = [name for name in finding.nodes if name in network.nodes]
     family = {member for name in named for member in network[name].family}
-    cases = getattr(source, "cases", None)
-    if cases and any(cases.missing.get(name, 1) for name in family):
+    cases = source.as_cases() if source else None
+    if cases and any(cases.cases.missing.get(name, 1) for name in family):
         family = set(network.nodes)  # the rest of the net fills in the gaps
     elif finding.place.kind in ("query", "assertion"):
         family = network.ancestors(named)

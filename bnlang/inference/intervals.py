@@ -1,6 +1,5 @@
 """Error bars on an exact answer, by the delta method (Van Allen, Singh, Greiner and Hooper, 2008)."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,19 +15,19 @@ class Gradient(NamedTuple):
     rows: dict[str, Floats]  # d probability / d distribution.rows, for the nodes that can affect it
 
 
-def variance(network: Network, gradient: Gradient, ess: Mapping[str, Floats] | None = None) -> float:
-    """The answer's variance if each written row is a Dirichlet. `ess` replaces the sizes of the nodes that it names."""
+def variance(network: Network, gradient: Gradient) -> float:
+    """The answer's variance if each written row is a Dirichlet."""
     entries = 0
     blocks: dict[int, dict[str, Floats]] = {}
     for name, slopes in gradient.rows.items():
         blocks.setdefault(entries // BLOCK_ENTRIES, {})[name] = slopes
         entries += slopes.size
-    return sum((_block_variance(network, block, ess) for block in blocks.values()), 0.0)
+    return sum((_block_variance(network, block) for block in blocks.values()), 0.0)
 
 
-def _block_variance(network: Network, rows: dict[str, Floats], ess: Mapping[str, Floats] | None) -> float:
+def _block_variance(network: Network, rows: dict[str, Floats]) -> float:
     written = {name: network[name].distribution for name in rows}
-    sizes = np.concatenate([ess[name] if ess and name in ess else table.ess for name, table in written.items()])
+    sizes = np.concatenate([table.ess for table in written.values()])
     theta = np.concatenate([table.rows for table in written.values()], axis=None)
     slopes = np.where(theta > 0, np.concatenate(list(rows.values()), axis=None), 0.0)
     counts, states = np.array([table.rows.shape for table in written.values()]).T

@@ -1,11 +1,11 @@
 """Nodes, nets, and facts about their graphs."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from bnlang.model.declarations import Acceptance, Assertion, DataSource, Link, O
 from bnlang.model.layout import Box
 from bnlang.model.query import QuerySet
 from bnlang.model.tables import Distribution, Table
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,22 +134,23 @@ class Network:
 
     def ancestors(self, names: Iterable[str]) -> set[str]:
         """The nodes themselves and all that lead to them."""
-        return _reach(names, self._parents)
+        return reach(names, self._parents.__getitem__)
 
     def descendants(self, names: Iterable[str]) -> set[str]:
         """The nodes themselves and all that they lead to."""
-        return _reach(names, self.children)
+        return reach(names, self.children.__getitem__)
 
     @cached_property
     def _parents(self) -> Mapping[str, tuple[str, ...]]:
         return {name: node.parents for name, node in self.nodes.items()}
 
 
-def _reach(start: Iterable[str], neighbours: Mapping[str, tuple[str, ...]]) -> set[str]:
+def reach(start: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> set[T]:
+    """The start, and all that steps to a neighbour lead to."""
     found = set(start)
     pending = list(found)
     while pending:
-        for name in neighbours[pending.pop()]:
+        for name in neighbours(pending.pop()):
             if name not in found:
                 found.add(name)
                 pending.append(name)

@@ -19,6 +19,7 @@ from bnlang.scoring.recording import ExpectedCount
 from bnlang.sources.provenance import Standing, overlap
 from bnlang.sources.source import Source
 from bnlang.stats.tails import wilson_interval
+from bnlang.stats.thresholds import SUSPICIOUS
 from bnlang.wording import listed, number
 
 Outcome = Literal["agreed", "disputed", "undecided"]
@@ -189,9 +190,7 @@ def compare(network: Network, query: Query, source: FittedSource, alpha: float) 
     outcome: Outcome = "undecided"
     if test.log_p < math.log(alpha):
         outcome = "disputed"
-    elif (
-        test.log_p > math.log(0.05) and not unrecorded and reach <= margin and not _is_apart(counted, expected, margin)
-    ):
+    elif test.log_p > SUSPICIOUS and not unrecorded and reach <= margin and not _is_apart(counted, expected, margin):
         outcome = "agreed"
     prior, why = float(source.has_cases), _why(outcome, test, stated, said, counted, expected, margin)
 

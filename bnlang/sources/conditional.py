@@ -8,6 +8,7 @@ import numpy as np
 
 from bnlang.inference import Engine, variance
 from bnlang.model import Floats, Ints, Network, Node, Query, Term
+from bnlang.model.network import reach
 from bnlang.model.tables import configurations
 from bnlang.stats.proportions import equivalent_size
 
@@ -147,13 +148,10 @@ class View:
 def d_connected(network: Network, node: str, given: Sequence[str]) -> set[str]:
     """The nodes that `given` does not d-separate from the node (Bayes ball)."""
     observed = set(given)
-    pending = [(node, True)]  # with whether it was reached from a child
-    seen = set(pending)
-    while pending:
-        name, from_child = pending.pop()
-        steps = [] if name in observed else [(child, False) for child in network.children[name]]
-        if from_child != (name in observed):
-            steps += [(parent, True) for parent in network[name].parents]
-        pending += [step for step in steps if step not in seen]
-        seen.update(steps)
-    return {name for name, _ in seen} - observed - {node}
+
+    def steps(visit: tuple[str, bool]) -> list[tuple[str, bool]]:
+        name, from_child = visit
+        down = [] if name in observed else [(child, False) for child in network.children[name]]
+        return down + [(parent, True) for parent in network[name].parents if from_child != (name in observed)]
+
+    return {name for name, _ in reach([(node, True)], steps)} - observed - {node}

@@ -17,10 +17,10 @@ from bnlang.stats.rows import best_fit, distinct
 Cuts = tuple[float, ...]
 Family = tuple[str, ...]  # the parents, and then the child
 
-_BINS = 48
+_BINS = 48  # by choice: each holds about the least share of the cases that a state may have
 _LEAST_NUMERIC = 0.9  # of the recorded cells
 _LEAST_SHARE = 0.02  # of the cases, between two cuts
-_MOST_ADDED = 3
+_MOST_ADDED = 3  # cuts, by choice
 
 
 class FineBins:

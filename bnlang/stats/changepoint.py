@@ -12,13 +12,13 @@ from bnlang.stats.rows import normalised
 CUTS = (0.02, 0.05, *np.linspace(0.1, 0.9, 9).tolist(), 0.94, 0.96, 0.975, 0.985, 0.992, 0.996, 0.999)
 
 
-class Change(NamedTuple):
+class ChangePoint(NamedTuple):
     log_p: float  # after Bonferroni's correction for all rows, states and cuts
     state: int
     row: int | None  # None if the rows moved together
 
 
-def change(counts: Floats, tolerance: float) -> Change | None:
+def change(counts: Floats, tolerance: float) -> ChangePoint | None:
     """The surest change beyond the equivalence margin, in counts with the axes (periods, rows, states).
 
     Given its margins, the count before a cut is hypergeometric. Its tail is taken from Bennett's inequality, which
@@ -48,7 +48,7 @@ def change(counts: Floats, tolerance: float) -> Change | None:
         )
         _, row, state = map(int, np.unravel_index(exponent.argmax(), exponent.shape))
         tests = max(int((spread > 0.5).sum()), 1) / (2 if counts.shape[2] == 2 else 1)
-        found.append(Change(math.log(4 * tests) - float(exponent.max()), state, None if is_pooled else row))
+        found.append(ChangePoint(math.log(4 * tests) - float(exponent.max()), state, None if is_pooled else row))
     return min(found, key=lambda each: each.log_p)
 
 

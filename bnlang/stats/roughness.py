@@ -20,9 +20,11 @@ from bnlang.stats.tails import log_gamma
 _VARIANCES = np.array([1e-12, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, math.inf])  # the last ignores the stated row
 LEVELS = len(_VARIANCES) - 1  # level 0 is exact
 _ZERO = 1e-7  # in place of a stated 0, so that a case that it forbids costs a finite amount
-_SIZES = np.array(
-    [1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000, 3000.0]
-)  # as people state them
+# The values of `ess` that are tried, as people state them.
+_SIZES = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000, 3000.0])
+# The shape of the priors, by choice. A weight is multiplied by its `FALL` at each step away from the peak.
+_VARIANCE_FALL, _LEVEL_FALL = 0.4, 0.1  # among the numbers of one table, and among the tables of one net
+_ODD_NUMBERS, _ODD_TABLES = 0.05, 0.03  # the shares of each that are unlike the rest
 GROSS = 0.02  # the share of an exact net's numbers that may be anything
 
 
@@ -31,15 +33,14 @@ def _around(level: int, size: int, spread: float, tail: float) -> Floats:
     return np.asarray((1 - tail) * normalised(spread ** np.abs(np.arange(size) - level)) + tail / size)
 
 
-_MIXTURES = np.array(
-    [_around(0, LEVELS + 1, 0.0, GROSS), *(_around(level, LEVELS + 1, 0.4, 0.05) for level in range(1, LEVELS))]
-)  # (levels, variances)
+_ROUGH = [_around(level, LEVELS + 1, _VARIANCE_FALL, _ODD_NUMBERS) for level in range(1, LEVELS)]
+_MIXTURES = np.array([_around(0, LEVELS + 1, 0.0, GROSS), *_ROUGH])  # (levels, variances)
 ANY_LEVEL = np.full(LEVELS, 1 / LEVELS)
 
 
-def level_prior(level: int, doubt: float = 0.03) -> Floats:
+def level_prior(level: int, doubt: float = _ODD_TABLES) -> Floats:
     """(levels,): for one table of a net at this level. With the chance `doubt`, the table is unlike the rest."""
-    return _around(level, LEVELS, 0.1 if level else 0.0, doubt)
+    return _around(level, LEVELS, _LEVEL_FALL if level else 0.0, doubt)
 
 
 def firmness(ess: Floats, tolerance: float) -> Floats:

@@ -25,5 +25,6 @@ EXACT_ESS = 1e9  # above this a row counts as exact: a Dirichlet's log-gamma ter
 # percentage point. Rounding then earns a repair nothing, and a case that a stated 0 forbids costs a finite amount.
 FIRMEST_ESS = 1e4
 ZERO_FLOOR = 1e-6  # a stated 0 in a likelihood ratio: one stray case then costs 14, and cannot outweigh all the rest
+LOG_FLOOR = 1e-9  # added under a logarithm, so that a case which the net rules out leaves a statistic finite
 START_SMOOTHING = 0.01  # added to a row from which EM starts, since EM cannot move a 0
 SCREEN_Z2 = 10  # a squared score, p about 0.002: a parent below it cannot reach a Bonferroni level, so is not fitted

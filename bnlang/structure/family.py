@@ -12,9 +12,11 @@ from bnlang.sources.memo import remembered
 from bnlang.stats.roughness import ANY_LEVEL, Scatter, firmness, level_prior, log_sum
 from bnlang.stats.rows import normalised, pooled, xlogy
 
+# The priors of the score, by choice.
 _AVERAGED_DOUBT = 0.3  # the chance that rows averaged over a parent are not as good as the expert's others
 _UNSHARED = 0.1  # the chance that configurations which share a written row have rows of their own
-_TILT_ROUNDS = 3
+_ADDED_DOUBT = 0.75  # the chance that the expert's rows are unlike their others once the node has a new parent
+_TILT_ROUNDS = 3  # of iterative proportional fitting
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,7 @@ def tilted(counts: Floats, centre: Floats, columns: Sequence[tuple[Ints, int]]) 
     return centre, float(penalty)
 
 
-class Family:
+class FamilyScore:
     """A node with some of its own parents and some `added` ones. Two priors share the belief.
 
     In one, the configurations lie around the posterior of the written rows, tilted by the added parents. It lets a
@@ -110,7 +112,7 @@ class Family:
             Scatter(counts, centre, firmness(np.full(len(counts), np.inf), tolerance)),
             Scatter(counts, stated, firmness(node.distribution.config_ess(own), tolerance)),
         )
-        priors = np.array([ANY_LEVEL / 2, level_prior(level, 0.75) / 2])
+        priors = np.array([ANY_LEVEL / 2, level_prior(level, _ADDED_DOUBT) / 2])
         if not added:
             priors = np.array([level_prior(0, _UNSHARED) * (1 - _UNSHARED), level_prior(level) * _UNSHARED])
         logs = np.log(priors) + [scatter.log_marginals for scatter in self._scatters]

@@ -17,7 +17,8 @@ from bnlang.stats.rows import distinct, normalised, pooled
 from bnlang.stats.thresholds import DECISIVE
 from bnlang.structure.search import Edit, Graph, Search, ancestors
 
-_MOST_MEMBERS = 12
+_MOST_MEMBERS = 12  # by choice, to bound the search
+_CASES_PER_UNIT = 8  # by choice: in the BIC penalty, these tell as much of a hidden cause as one does of a parent
 
 
 class Latent(NamedTuple):
@@ -87,7 +88,8 @@ def _judged(search: Search, graph: Graph, added: list[Edit], members: frozenset[
     rival = search.gain(graph, base)
     likelihood, share, cases = _fit(search, base, names)
     numbers = sum(len(search.scores.expert[name].states) - 1 for name in names)
-    gain = likelihood - len(names) * search.naming - numbers * math.log1p(cases / 8) / 2 - math.log(cases) / 2
+    penalty = numbers * math.log1p(cases / _CASES_PER_UNIT) / 2
+    gain = likelihood - len(names) * search.naming - penalty - math.log(cases) / 2
     return Latent(names, edits, gain, gain - rival, share)
 
 

@@ -14,12 +14,11 @@ from bnlang.stats.independence import GTest, screen
 from bnlang.stats.roughness import Scatter, fit_level
 from bnlang.stats.rows import normalised
 from bnlang.stats.tails import log_chi2_tail
-from bnlang.structure.family import Family, Written, narrowed, row_scatter, written
+from bnlang.structure.family import FamilyScore, Written, narrowed, row_scatter, written
 
 OUT_OF_REACH = -1e18  # a score below this is that of a table too large to write
 _CANDIDATES = 6  # new parents that are scored for each family; more changed no result on standard nets
 _SIEVE = -5.0  # in ln p: a link that shows less than this could not pay for itself
-_MOST_CELLS = 2**22  # counted at once
 _MOST_ENTRIES = 2**16  # of a table that gains a parent: an expert could not read more
 
 
@@ -75,10 +74,10 @@ class Scores:
         effects = self.effects(child, parents)
         return _score(self.source, base, parents.added, effects, self.roughness.level, self.expert.tolerance)
 
-    def family(self, child: str, parents: Parents, configs: Ints, counts: Floats) -> Family:
+    def family(self, child: str, parents: Parents, configs: Ints, counts: Floats) -> FamilyScore:
         added = {name: len(self.expert[name].states) for name in parents.added}
         base, effects = self.written(child, parents.kept), self.effects(child, parents)
-        return Family(base, added, effects, configs, counts, self.roughness.level, self.expert.tolerance)
+        return FamilyScore(base, added, effects, configs, counts, self.roughness.level, self.expert.tolerance)
 
     def cases(self) -> float:
         return float(self.source.family(self._sorted[0], ())[1].sum()) if self._sorted else 0.0
@@ -95,7 +94,7 @@ def _score(
 ) -> float:
     sizes = {name: source.cases.sizes[name] for name in added}
     counted = source.family(base.node.name, (*base.node.parents, *added))
-    return Family(base, sizes, effects, *counted, level, tolerance).score
+    return FamilyScore(base, sizes, effects, *counted, level, tolerance).score
 
 
 @remembered
@@ -108,10 +107,8 @@ def _candidates(
     if not (names and counts.size):
         return ()
     shares, states = normalised(counts), counts.shape[1]
-    step = max(1, _MOST_CELLS * len(names) // (counts.size * sum(map(cases.sizes.__getitem__, names))))
-    requests = [(child, parents, names[start : start + step]) for start in range(0, len(names), step)]
     found = []
-    for (_, _, others), crossed in cases.crossed(requests):
+    for (_, _, others), crossed in cases.crossed(cases.in_pieces(child, parents, names)):
         offsets, tables = crossed.offsets, crossed.counts * (counts.sum() / crossed.family.counts.sum())
         by_value = tables.sum(1)
         variance = (shares * (1 - shares)).T @ (by_value * (1 - by_value / counts.sum(1, keepdims=True)))

@@ -20,7 +20,8 @@ from bnlang.structure.scores import Parents, Scores
 
 _MOST_ROWS = 256  # a node whose rows combine stays so, rather than become a longer table
 _WORTH_A_ROW = 1.5  # the log-likelihood that configurations must lose by sharing a row, before they get their own
-_TAKEN_PRIOR = 1.0  # the `ess` that is left of an exact row once the cases have moved it
+_SLIGHT = 20  # by choice: a row that a new parent moves this many times less than the mean stays shared
+_LEFT_ESS = 1.0  # the `ess` that is left of an exact row once the cases have moved it
 
 
 def posterior(scores: Scores, child: str, names: Collection[str]) -> Node:
@@ -90,7 +91,7 @@ def _full(scores: Scores, child: str, parents: Parents, written: Distribution) -
     is_apart = (np.abs(rows - shared) > equivalence_margin(shared, scores.expert.tolerance)).any(1)
     loss = np.bincount(origin, is_apart * (cases * (xlogy(rows, rows) - xlogy(rows, shared))).sum(1), len(written.rows))
     # A new parent that moves every row a little has earned its place by their sum.
-    is_split = loss > (_WORTH_A_ROW if not parents.added else min(_WORTH_A_ROW, loss.sum() / len(loss) / 20))
+    is_split = loss > (_WORTH_A_ROW if not parents.added else min(_WORTH_A_ROW, loss.sum() / len(loss) / _SLIGHT))
     if not (parents.added or is_split.any()):
         return written
     own, stays = is_split[origin], np.unique(origin[~is_split[origin]])
@@ -123,7 +124,7 @@ def revised(
     is_own = node.parents == scores.expert[child].parents
     stays = is_near & math.isinf(worth) | (cases == 0) & (is_own | is_near) | is_own & _among(scores, node, kept)
     prior = np.minimum(table.ess, worth)
-    prior[np.isinf(prior) | np.array([bool(marks) for marks in table.marks], bool)] = _TAKEN_PRIOR
+    prior[np.isinf(prior) | np.array([bool(marks) for marks in table.marks], bool)] = _LEFT_ESS
     marks = tuple(own if same else (THESE_CASES,) for own, same in zip(table.marks, stays, strict=True))
     ess = np.where(stays, np.minimum(table.ess, worth), (prior + cases).round(2))
     return node.with_table(rows=np.where(stays[:, None], stated, rows), ess=ess, blended=marks)
@@ -135,7 +136,7 @@ def _unlearned(scores: Scores, child: str) -> Scores:
     if not any(marks := [bool(each) for each in node.distribution.marks]):
         return scores
     weak = copy(scores)
-    weak.expert = scores.expert.with_nodes(node.with_table(ess=np.where(marks, _TAKEN_PRIOR, node.distribution.ess)))
+    weak.expert = scores.expert.with_nodes(node.with_table(ess=np.where(marks, _LEFT_ESS, node.distribution.ess)))
     return weak
 
 

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Revision:
+class Snapshot:
     """A text, and the files around it as they were when it was compiled."""
 
     version: int
@@ -58,7 +58,7 @@ class Document:
         self._server, self._uri, self._path = server, uri, path
         self._workspace = Workspace()
         self._compiling, self._auditing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._audited: Revision | None = None
+        self._audited: Snapshot | None = None
         self._published: list[types.Diagnostic] = []
         self._start(version, text)
 
@@ -97,7 +97,7 @@ class Document:
         raise JsonRpcException("the text has changed", types.LSPErrorCodes.ContentModified)
 
     def _start(self, version: int, text: str) -> None:
-        self._revision = Revision(version, Positions(text, self._server.workspace.position_encoding or "utf-16"))
+        self._revision = Snapshot(version, Positions(text, self._server.workspace.position_encoding or "utf-16"))
         self._task = asyncio.create_task(self._check(self._revision))
 
     def _stop(self) -> None:
@@ -105,7 +105,7 @@ class Document:
         self._revision.ended.set()
         self._task.cancel()
 
-    async def _check(self, revision: Revision) -> None:
+    async def _check(self, revision: Snapshot) -> None:
         try:
             await self._audit(revision)
         except asyncio.CancelledError:
@@ -117,7 +117,7 @@ class Document:
         finally:
             revision.ended.set()
 
-    async def _audit(self, revision: Revision) -> None:
+    async def _audit(self, revision: Snapshot) -> None:
         compilation = (await self.view()).analysis.compilation
         if compilation.errors:
             self._publish(revision, self._convert(revision))
@@ -137,7 +137,7 @@ class Document:
         if previous and previous.version == revision.version:  # the editor saw no edit, so it will not ask by itself
             refresh(self._server)
 
-    def _compile(self, revision: Revision) -> Analysis:
+    def _compile(self, revision: Snapshot) -> Analysis:
         if revision.analysis is None:
             around = _stamps(settings.candidates(self._path))
             analysis = self._workspace.compile(self._path, revision.positions.text)
@@ -152,10 +152,10 @@ class Document:
             revision.analysis = analysis
         return revision.analysis
 
-    def _analyse(self, revision: Revision) -> Analysis:
+    def _analyse(self, revision: Snapshot) -> Analysis:
         return self._workspace.analyse(self._path, revision.positions.text, progress=revision.progress)
 
-    def _view(self, revision: Revision, analysis: Analysis) -> View:
+    def _view(self, revision: Snapshot, analysis: Analysis) -> View:
         loop = asyncio.get_running_loop()
 
         def tell(message: str) -> None:
@@ -163,13 +163,13 @@ class Document:
 
         return View(self._uri, revision.version, analysis, revision.positions, self._server.client_capabilities, tell)
 
-    def _convert(self, revision: Revision) -> list[types.Diagnostic]:
+    def _convert(self, revision: Snapshot) -> list[types.Diagnostic]:
         if revision.analysis is None:
             return []
         view = self._view(revision, revision.analysis)
         return [diagnostics.convert(view, each) for each in view.analysis.diagnostics]
 
-    def _publish(self, revision: Revision, found: list[types.Diagnostic]) -> None:
+    def _publish(self, revision: Snapshot, found: list[types.Diagnostic]) -> None:
         self._published = found
         self._server.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(self._uri, found, revision.version)

@@ -13,7 +13,7 @@ def test_one_row_has_its_own_beta():
     network = network_of(binary("A", [], [0.2, 0.8]))
     gradient = Engine(network).gradient(Query((Term("A", 0),)))
     assert variance(network, gradient) == 0
-    spread = variance(network, gradient, {"A": np.array([50.0])})
+    spread = variance(network.with_nodes(network["A"].with_table(ess=np.array([50.0]))), gradient)
     assert betainc(10, 40, beta_interval(0.2, spread, 0.9)) == pytest.approx([0.05, 0.95])
 
 
