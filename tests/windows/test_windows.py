@@ -13,6 +13,19 @@ from tests.support import ROOT, run
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 
 PLANT = ROOT / "examples" / "plant" / "plant.bn"
+# Only some audits need scipy. This one loads it at the same point, while standard input is being read.
+SERVER_THAT_LOADS_SCIPY = """
+from bnlang.analysis import Workspace
+from bnlang.cli.app import main
+import sys
+
+def analyse(*arguments, usual=Workspace.analyse, **options):
+    import scipy.special
+    return usual(*arguments, **options)
+
+Workspace.analyse, sys.argv = analyse, ["bnlang", "server"]
+main()
+"""
 
 
 @pytest.fixture
@@ -28,7 +41,7 @@ def test_check_expands_wildcards_and_its_redirected_output_is_utf_8(plant):
 
 
 def test_the_server_publishes_without_a_second_message_and_exits(plant):
-    with Client(VSCODE) as client:
+    with Client(VSCODE, ["-c", SERVER_THAT_LOADS_SCIPY]) as client:
         net = client.open(plant)
         client.send = lambda **message: None  # not even an answer, which would also end the server's read
         while not (found := net.next_diagnostics()):
