@@ -82,7 +82,7 @@ class Workbench:
 
     def open(self, name):
         self._pick(name, name)
-        self.page.locator(".tab.active", has_text=name).wait_for()
+        self.page.locator(f'.monaco-editor.focused[data-uri$="{name}"] .view-line').first.wait_for()
 
     def go_to(self, line, column):
         self._pick(f":{line}:{column}", f"line {line}")
