@@ -61,7 +61,8 @@ def audit_beside(
 
     # The repair of a cascading error may have changed a sound node, and what was found there afterwards rests on it.
     doubtful |= {(each.source, node.name) for each in filter(is_cascade, result.findings) for node in each.repair}
-    return replace(result, findings=kept(result.findings), accepted=kept(result.accepted))
+    held_back = frozenset(doubtful | {(source, node) for source in recorded for node in compilation.affected})
+    return replace(result, findings=kept(result.findings), accepted=kept(result.accepted), held_back=held_back)
 
 
 def _blanket(network: Network, node: str, is_recorded: Callable[[str], bool]) -> set[str]:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bnlang.analysis.coverage import Coverage, coverage
 from bnlang.analysis.origins import Origins
 from bnlang.audit.finding import Audit, Finding
 from bnlang.compiler import Compilation
@@ -60,9 +62,17 @@ class Analysis:
         }
         return len(paths) > 1
 
+    @cached_property
+    def coverage(self) -> Coverage:
+        return coverage(self.network, self.sources, self.audit)
+
+    @property
+    def tally(self) -> str:
+        return tally((each.severity for each in self.diagnostics), len(self.audit.accepted) if self.audit else 0)
+
     @property
     def summary(self) -> str:
-        """Such as `15 nodes against 6,000 cases: 2 warnings, 1 accepted`."""
+        """Such as `15 nodes against 6,000 cases: 2 warnings, 1 accepted`, and how much was judged unless all was."""
         against = [plural(self.cases, "case")] if self.cases else []
         worth = sum(own.effective_size for source in self.sources if (own := source.as_cases()))
         if against and worth != self.cases:
@@ -72,9 +82,11 @@ class Analysis:
         held = f" against {' and '.join(against)}" if against else ""
         if not self.network.sources and not self.compilation.errors:
             held = ", no data"
-        accepted = len(self.audit.accepted) if self.audit else 0
-        severities = (diagnostic.severity for diagnostic in self.diagnostics)
-        return f"{plural(len(self.network.nodes), 'node')}{held}: {tally(severities, accepted)}"
+        if self.audit and self.network.sources and self.coverage.unjudged:
+            held += f", {self.coverage.share} judged"
+        elif self.sources and not self.coverage.having("judged"):
+            held += ", only links judged"
+        return f"{plural(len(self.network.nodes), 'node')}{held}: {self.tally}"
 
 
 def tally(severities: Iterable[Severity], accepted: int) -> str:

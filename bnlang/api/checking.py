@@ -75,7 +75,7 @@ class Checked:
             if found.rule in ("unreadable-source", "audit-refused"):  # a picture without marks would look clean
                 message = f"{found.message}\n--no-sources draws the net without its sources"
                 raise BnlangError(message, path=analysis.path)
-        draw(analysis.network, Path(path), analysis.diagnostics)
+        draw(analysis.network, Path(path), analysis)
 
 
 def check_report_name(path: Path) -> None:

@@ -1,9 +1,8 @@
 """`bnlang graph`: a net's picture in a file."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from bnlang.diagnostics import Diagnostic
+from bnlang.analysis import Analysis
 from bnlang.errors import BnlangError
 from bnlang.files import write_bytes
 from bnlang.model import Network
@@ -17,5 +16,5 @@ def picture_format(path: Path) -> str:
     return format
 
 
-def draw(network: Network, path: Path, diagnostics: Sequence[Diagnostic] = ()) -> None:
-    write_bytes(path, Picture(network, Marks.of(diagnostics)).draw(picture_format(path)))
+def draw(network: Network, path: Path, analysis: Analysis | None = None) -> None:
+    write_bytes(path, Picture(network, Marks.of(analysis) if analysis else Marks()).draw(picture_format(path)))

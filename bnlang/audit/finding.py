@@ -87,3 +87,4 @@ class Audit:
     repaired: Mapping[str, Network]  # by source: the working copy with every repair applied
     revisers: Mapping[str, Reviser] = field(default_factory=dict)  # by source, where its search has run
     sources: Mapping[str, Source] = field(default_factory=dict)  # as judged: with any design that the cases show
+    held_back: frozenset[tuple[str, str]] = frozenset()  # each source and node whose findings an error suppresses

@@ -67,6 +67,7 @@ class Coder:
         self._unmet = {(column, v) for each in self._conditional for column, values in each.conditions for v in values}
         self._unmatched: dict[str, UnmatchedValues] = {}
         self._is_surveyed = False
+        self.ignored = dict.fromkeys(self.bound, 0)  # the readings that `ignore ... where` discards
         self.side: SideColumns | None = None
         explained = {*self._matched, *ignored, *(problem.node for problem in self._problems)}
         explained |= {node for problem in self._problems for node in problem.evidence.get("rivals", ())}
@@ -96,7 +97,7 @@ class Coder:
             for chunk in self.table.scan(sorted(read)):
                 progress(task, chunk.share)
                 weights = None if self._weight is None else weigher.read(chunk.cells[self._weight], chunk.lines)
-                columns = self._code(chunk)
+                columns = self._code(chunk, weights)
                 if label:
                     columns[LABEL] = np.minimum(label[1].read(chunk.cells[label[0]]), label[1].missing)
                 batch = Batch(columns, weights, chunk.lines)
@@ -168,7 +169,7 @@ class Coder:
     def _reader_of(self, column: int) -> StateReader | None:
         return next((self._readers[node] for node, index in self._matched.items() if index == column), None)
 
-    def _code(self, chunk: Chunk) -> dict[str, Ints]:
+    def _code(self, chunk: Chunk, weights: Ints | None = None) -> dict[str, Ints]:
         aside: dict[str, np.ndarray] = {}
         for ignore in self._conditional:
             holds = self._holds(ignore, chunk)
@@ -180,6 +181,9 @@ class Coder:
             lookup = reader.lookup(cells.values)
             codes = columns[node] = lookup.take(cells.indices, mode="clip")
             if node in aside:
+                if not self._is_surveyed:
+                    lost = aside[node] & (codes != reader.missing)
+                    self.ignored[node] += int((lost if weights is None else weights[lost]).sum())
                 codes[aside[node]] = reader.missing
             if reader.unmatched in lookup.tolist():
                 rows = np.flatnonzero(codes == reader.unmatched)

@@ -1,10 +1,10 @@
-"""The net's graph, marked with what is disputed."""
+"""The net's graph, marked with what is disputed and what could not be judged."""
 
-from collections import defaultdict
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bnlang.analysis import Analysis
-from bnlang.audit.rules import rule
+from bnlang.analysis.coverage import REASONS
+from bnlang.analysis.marks import marks, statuses, written_links
 from bnlang.diagnostics import Span
 from bnlang.model import Link, Place
 from bnlang.model.layout import Point, centres
@@ -13,46 +13,40 @@ from bnlang.model.layout import Point, centres
 class Vertex(NamedTuple):
     name: str
     span: Span
-    message: str  # empty unless it is disputed
+    status: str  # a mark's, "unjudged", "estimated" or "plain"
+    message: str
     position: Point | None  # of every node or of none
 
 
 class Edge(NamedTuple):
     link: Link
     span: Span
-    status: Literal["plain", "disputed", "suggested"]
+    status: str  # a mark's, or "plain"
     message: str
-
-
-def disputes(analysis: Analysis) -> dict[str | Link, list[str]]:
-    """The messages about each disputed node and link, and each missing link."""
-    found: dict[str | Link, list[str]] = defaultdict(list)
-    for each in analysis.diagnostics:
-        if rule(each.rule).marks == "link":
-            found[Link(*each.nodes)].append(each.message)
-        elif rule(each.rule).marks == "nodes":
-            for name in each.nodes:
-                found[name].append(each.message)
-    return dict(found)
 
 
 def graph(analysis: Analysis) -> tuple[list[Vertex], list[Edge]]:
     network, span = analysis.network, analysis.compilation.source_map.span
-    said = {subject: "\n".join(messages) for subject, messages in disputes(analysis).items()}
+    marked, shown = marks(analysis), statuses(analysis)
+
+    def look(subject: str | Link) -> tuple[str, str]:
+        status = shown.get(subject, "plain")
+        if status == "unjudged":
+            return status, f"not judged: {REASONS[analysis.coverage.tables[str(subject)]]}"
+        said = (mark.finding.message + " (accepted)" * (mark.status == "accepted") for mark in marked.get(subject, ()))
+        return status, REASONS["estimated"] if status == "estimated" else "\n".join(said)
+
     places = centres(network.nodes, network.layout, network.groups)
-    vertices = [Vertex(name, span(Place("node", name)), said.get(name, ""), places.get(name)) for name in network.nodes]
-    edges = [
-        Edge(
-            link,
-            span(Place("parent", link.child, link.parent)),
-            "disputed" if link in said else "plain",
-            said.get(link, ""),
-        )
-        for link in network.links
-    ]
-    edges += [
-        Edge(link, span(Place("parents", link.child)), "suggested", message)
-        for link, message in said.items()
-        if isinstance(link, Link) and link.parent not in network[link.child].parents
-    ]
-    return vertices, edges
+    vertices = [Vertex(name, span(Place("node", name)), *look(name), places.get(name)) for name in network.nodes]
+    links = {link: Place("parent", link.child, link.parent) for link in written_links(analysis)}
+    links |= {link: Place("parents", link.child) for link in marked if isinstance(link, Link) and link not in links}
+    return vertices, [Edge(link, span(place), *look(link)) for link, place in links.items()]
+
+
+def verdict(analysis: Analysis) -> str:
+    """Such as `Judged 3 of 15 tables: no warnings`."""
+    if analysis.network.sources and not analysis.audit:
+        return "Not checked: the audit did not finish"
+    if not analysis.sources:
+        return f"{'Not checked' if analysis.network.sources else 'No data'}: {analysis.tally}"
+    return f"Judged {analysis.coverage.share}: {analysis.tally}"

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bnlang.analysis import Analysis
-from bnlang.audit.finding import Audit
+from bnlang.analysis.coverage import REASONS
+from bnlang.analysis.marks import is_member
+from bnlang.audit.finding import Finding
 from bnlang.audit.links import link_test
 from bnlang.audit.rules import rule
 from bnlang.diagnostics import Span
@@ -81,6 +83,8 @@ def _named(analysis: Analysis, mention: Occurrence) -> Iterator[str]:
             cases = f"{plural(own.size, 'case')}, covering" if (own := source.as_cases()) else "Covers"
             nodes = analysis.network.nodes
             yield f"{cases} {sum(map(source.covers, nodes)):,} of {plural(len(nodes), 'node')}."
+            whole = (each for each in _findings(analysis, source) if each.place == Place("source", source.name))
+            yield from (_told(analysis, each) + (each.label and f": {each.label}") for each in whole)
 
 
 def _constraint(analysis: Analysis, statement: Syntax) -> Iterator[str]:
@@ -124,19 +128,32 @@ def _node(analysis: Analysis, name: str) -> Iterator[str]:
     said = {source.name: source.marginal(network, name) for source in analysis.sources}
     yield _comparison(network[name], marginal, said, 0)
     if analysis.audit and analysis.sources and name not in compilation.unsound:
-        yield "\n".join(line for source in analysis.sources for line in _verdicts(analysis.audit, source, name))
+        yield "\n".join(line for source in analysis.sources for line in _verdicts(analysis, source, name))
+        if name in analysis.coverage.unjudged:
+            yield f"Its table is not judged: {REASONS[analysis.coverage.tables[name]]}."
     yield from _waiting(analysis)
 
 
-def _verdicts(audit: Audit, source: Source, name: str) -> list[str]:
+def _findings(analysis: Analysis, source: Source) -> list[Finding]:
+    findings = (*analysis.audit.findings, *analysis.audit.accepted) if analysis.audit else ()
+    return [finding for finding in findings if finding.source == source.name]
+
+
+def _told(analysis: Analysis, finding: Finding) -> str:
+    whole = finding.evidence["explained_by"]["rule"] if "explained_by" in finding.evidence else ""
+    remark = " (accepted)" if finding.acceptance is not None else f" (under {whole})" * is_member(analysis, finding)
+    return finding.message.replace("`", "") + remark
+
+
+def _verdicts(analysis: Analysis, source: Source, name: str) -> list[str]:
     said = [
-        finding.message.replace("`", "") + ("" if finding.acceptance is None else " (accepted)")
-        for finding in (*audit.findings, *audit.accepted)
-        if finding.source == source.name
-        and name in finding.nodes
-        and (rule(finding.rule).marks or rule(finding.rule).role == "untested")
+        _told(analysis, finding)
+        for finding in _findings(analysis, source)
+        if name in finding.nodes and (rule(finding.rule).marks or rule(finding.rule).role == "untested")
     ]
-    return said or [f"{source.name} {'does not dispute' if source.covers(name) else 'does not cover'} this node"]
+    if said or not source.covers(name):
+        return said or [f"{source.name} does not cover this node"]
+    return [f"{source.name} {'cannot judge' if name in analysis.coverage.unjudged else 'does not dispute'} this node"]
 
 
 def _row(analysis: Analysis, node: Node, row: int) -> Iterator[str]:
@@ -190,6 +207,9 @@ def _link(analysis: Analysis, parent: str, child: str) -> Iterator[str]:
     for source in analysis.sources:
         if cases := source.as_cases():
             yield f"{source.name}: {link_test(analysis.network, cases, parent, child).summary}"
+        for each in _findings(analysis, source):
+            if rule(each.rule).marks == "link" and each.nodes == (parent, child):
+                yield _told(analysis, each)
 
 
 def _query(analysis: Analysis, query: Query) -> Iterator[str]:

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.audit.finding import Finding
-from bnlang.audit.movement import moves
+from bnlang.audit.movement import Moves
 from bnlang.audit.rules import rule
 from bnlang.inference import TooWideError
-from bnlang.model import Distribution, Floats, Ints, Network, Node, Query, Term
+from bnlang.model import Distribution, Floats, Ints, Link, Network, Node, Place, Query, Term
 from bnlang.model.tables import configurations
 from bnlang.report.plots import Bar, Panel
 from bnlang.report.wording import holds, row_condition
 from bnlang.scoring.estimate import Estimate, engine_of
-from bnlang.scoring.expansion import declared, weights_of
+from bnlang.scoring.expansion import Asked
 from bnlang.sources.source import Estimates, Source
 from bnlang.wording import percent, plural
 
@@ -28,8 +28,11 @@ MOST_CONFIGURATIONS = 2**18
 
 def behind(finding: Finding, network: Network, source: Source) -> list[Panel]:
     """Where the two sides are furthest apart."""
+    if plotted := rule(finding.rule).plotted:
+        places = list(dict.fromkeys(plotted(finding)))[:MOST_PANELS]
+        return [panel for place in places for panel in _place(network, source, place)]
     if rule(finding.rule).marks == "link":
-        return _link(network, source, finding)
+        return _link(network, source, Link(*finding.nodes), finding.repair[0] if finding.repair else None)
     if finding.rows:
         node = network[finding.nodes[0]]
         said = source.rows(network, node.name) or _best_fit(finding.repair[0].distribution.rows)
@@ -38,13 +41,14 @@ def behind(finding: Finding, network: Network, source: Source) -> list[Panel]:
     return members[0] if len(members) == 1 else [panels[-1] for panels in members if panels]
 
 
-def largest_move(finding: Finding, network: Network) -> tuple[Query, float, float] | None:
-    """The declared answer that most depends on who is right: the query, the net's answer, and the source's."""
-    weights = weights_of(declared(network))
-    moved = moves(network, finding, weights)
-    sizes = {query: round(weights[query] * abs(after - before), 9) for query, (before, after) in moved.items()}
-    query = max(sizes, key=sizes.__getitem__, default=None)
-    return (query, *moved[query]) if query and percent(moved[query][0]) != percent(moved[query][1]) else None
+def moved_questions(moved: Moves, listed: Sequence[Asked]) -> list[tuple[Query, float, float]]:
+    """For each written query that visibly moves, its answer that moves most, before and after. The largest first."""
+    sizes = {query: round(abs(new - old), 9) for query, (old, new) in moved.items() if percent(old) != percent(new)}
+    worst = (
+        max(filter(sizes.__contains__, asked.expansion.shares), key=sizes.__getitem__, default=None) for asked in listed
+    )
+    shown = dict.fromkeys(query for query in worst if query and sizes[query] >= min(0.005, moved[query][0] / 10))
+    return [(query, *moved[query]) for query in sorted(shown, key=lambda query: -sizes[query])]
 
 
 def rare_rows(network: Network, source: Source) -> dict[str, dict[int, int]]:
@@ -63,6 +67,16 @@ def rare_rows(network: Network, source: Source) -> dict[str, dict[int, int]]:
             if rows:
                 rare[node.name] = {row: int(said.size[row]) for row in rows}
     return dict(sorted(rare.items(), key=lambda entry: -len(entry[1])))
+
+
+def _place(network: Network, source: Source, place: Place) -> list[Panel]:
+    node = network[place.name]
+    if place.kind == "parent":
+        link = Link(str(place.item), node.name)
+        return [] if link.parent in network.descendants([node.name]) else _link(network, source, link, None)
+    if place.kind in ("row", "number") and (said := source.rows(network, node.name)):
+        return _rows(network, source, node, said, [int(place.item or 0)])
+    return list(_node(network, source, node))[:1]
 
 
 def _node(network: Network, source: Source, node: Node) -> Iterable[Panel]:
@@ -104,9 +118,9 @@ def _outcomes(
     ]
 
 
-def _link(network: Network, source: Source, finding: Finding) -> list[Panel]:
+def _link(network: Network, source: Source, link: Link, repair: Node | None) -> list[Panel]:
     """One state of the child as the parent varies, with the other parents held fixed."""
-    parent, child = network[finding.nodes[0]], network[finding.nodes[1]]
+    parent, child = network[link.parent], network[link.child]
     others = [name for name in child.parents if name != parent.name]
     parents = [*others, parent.name]
     if math.prod(network.shape(parents)) > MOST_CONFIGURATIONS:
@@ -117,7 +131,9 @@ def _link(network: Network, source: Source, finding: Finding) -> list[Panel]:
         return node.distribution.probabilities(configs[:, [parents.index(name) for name in node.parents]])
 
     fitted = source.fitted(network, child.name, parents)
-    said = (fitted and source.rows(network.with_nodes(fitted), child.name)) or _best_fit(table(finding.repair[0]))
+    said = (fitted and source.rows(network.with_nodes(fitted), child.name)) or (repair and _best_fit(table(repair)))
+    if not said:
+        return []
     stated = table(child)
     gaps = _gaps(stated, said).reshape(-1, len(parent.states), len(child.states))
     state = int(gaps.sum(axis=(0, 1)).round(6).argmax())

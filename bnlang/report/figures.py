@@ -4,8 +4,9 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
 import matplotlib.style
@@ -21,7 +22,7 @@ MOST_PIXELS = 12_000  # along a side
 # Blue and orange are told apart by colour-blind readers too; shapes and dashes differ for print in grey.
 INK, MUTED, FAINT, PAPER = "#1c2430", "#5b6573", "#dfe3e8", "#f5f7f9"
 DISPUTED, DISPUTED_FILL = "#c2410c", "#ffedd5"
-SOURCE = "#0b62c4"
+SOURCE, ACCEPTED = "#0b62c4", "#7c3aed"
 
 _STYLE = {
     "font.size": FONT_SIZE,
@@ -57,10 +58,23 @@ def styled() -> Iterator[None]:
         yield
 
 
-def legible(text: str, longest: int = 60) -> str:
-    """One short line, without the characters that XML forbids."""
-    text = re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+def abbreviations(names: Sequence[str], longest: int) -> dict[str, str]:
+    """Each on one line, without the characters that XML forbids. Long names that start alike keep where they differ."""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(name if len(name) <= longest else name[: longest - 1] + "…", []).append(name)
+    found = {}
+    for start, own in alike.items():
+        if len(own) == 1:
+            found[own[0]] = start
+            continue
+        common = next((at for at, letters in enumerate(zip_longest(*own)) if len(set(letters)) > 1), 0)
+        cut = max(common - 8, 12)
+        ends = abbreviations([name[cut:] for name in own], max(longest - 13, 24))
+        found |= {name: f"{name[:12]}…{ends[name[cut:]]}" for name in own}
+    if len(set(found.values())) < len(found):
+        found = {name: name for name in names}
+    return {name: re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", found[name]) for name in names}
 
 
 def text_width(text: str, weight: str = "normal") -> float:

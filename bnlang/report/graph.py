@@ -1,58 +1,71 @@
-"""The picture of a net, with its disputes marked."""
+"""The picture of a net, with its disputes marked, and what could not be judged."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
+from matplotlib.patches import FancyBboxPatch, Patch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from bnlang.audit.finding import Finding
-from bnlang.audit.rules import rule
-from bnlang.diagnostics import Diagnostic
+from bnlang.analysis import Analysis
+from bnlang.analysis.marks import is_member, marks, statuses, written_links
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_DRAWN
 from bnlang.model import Link, Network
 from bnlang.model.layout import Point, centres
-from bnlang.report import figures
-from bnlang.report.figures import DISPUTED, DISPUTED_FILL, MUTED, PAGE_WIDTH, PAPER, SOURCE, legible, styled
+from bnlang.report import badges, figures
+from bnlang.report.badges import Badge
+from bnlang.report.figures import ACCEPTED, DISPUTED, DISPUTED_FILL, MUTED, PAGE_WIDTH, PAPER, SOURCE, styled
 from bnlang.report.layout import NODE_HEIGHT, Layout, lay_out
 
-MARGIN = 14
-LEGEND_WIDTH, LEGEND_HEIGHT = 330, 22
+MARGIN = 22
+LEGEND_WIDTH, LEGEND_LINE = 330, 14
 PAGE_HEIGHT = 640
 LONGEST_NAME = 40
 SMALLEST_SCALE = 0.6  # at which names can be read
+UNSEEN = (1, 1, 1, 0.01)  # Matplotlib leaves out what is wholly clear, and it could then not be clicked
 
-PLAIN: dict[str, Any] = {"color": MUTED, "linewidth": 0.8}
-CONTESTED: dict[str, Any] = {"color": DISPUTED, "linewidth": 2}
-SUGGESTED: dict[str, Any] = {"color": SOURCE, "linewidth": 1.6, "linestyle": "--"}
+# By status: the words of its key, the look of its lines, and the fill of its nodes.
+LOOKS: dict[str, tuple[str, dict[str, Any], str]] = {
+    "plain": ("", {"color": MUTED, "linewidth": 0.8}, PAPER),
+    "disputed": ("disputed", {"color": DISPUTED, "linewidth": 2}, DISPUTED_FILL),
+    "suggested": ("suggested link, not in the net", {"color": SOURCE, "linewidth": 1.6, "linestyle": "--"}, ""),
+    "minor": ("smaller dispute", {"color": DISPUTED, "linewidth": 0.9}, PAPER),
+    "accepted": ("accepted finding", {"color": ACCEPTED, "linewidth": 1.6, "linestyle": ":"}, PAPER),
+    "unjudged": ("not judged", {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3))}, "white"),
+    "estimated": ("numbers from the cases", {"color": MUTED, "linewidth": 0.8}, "#dbeafe"),
+}
 
 
 @dataclass(frozen=True)
 class Marks:
-    """The numbers of the findings that dispute each node and link."""
-
-    nodes: dict[str, list[int]] = field(default_factory=dict)
-    links: dict[Link, list[int]] = field(default_factory=dict)
+    statuses: Mapping[str | Link, str] = field(default_factory=dict)  # of nodes and links; a link may be new
+    badges: Mapping[str | Link, list[Badge]] = field(default_factory=dict)
+    urls: Mapping[str | Link, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, findings: Iterable[Diagnostic | Finding]) -> "Marks":
-        marks = cls()
-        for number, finding in enumerate(findings, 1):
-            if rule(finding.rule).marks == "link":
-                marks.links.setdefault(Link(*finding.nodes), []).append(number)
-            elif rule(finding.rule).marks == "nodes":
-                for node in finding.nodes:
-                    marks.nodes.setdefault(node, []).append(number)
-        return marks
+    def of(cls, analysis: Analysis, numbers: Mapping[int, tuple[str, str]] | None = None) -> "Marks":
+        """`numbers` has each finding's number and address in a page, by its id."""
+        shown: dict[str | Link, str] = dict.fromkeys(written_links(analysis), "plain")
+        shown |= statuses(analysis)
+        if numbers is None:
+            return cls(shown)
+        urls = {subject: "#untested" for subject, status in shown.items() if status in ("unjudged", "estimated")}
+        found: dict[str | Link, list[Badge]] = {}
+        for subject, own in marks(analysis).items():
+            for _, status, finding in (mark for mark in reversed(own) if id(mark.finding) in numbers):
+                number, urls[subject] = numbers[id(finding)]
+                if not is_member(analysis, finding):
+                    found.setdefault(subject, []).insert(0, Badge(number, urls[subject], LOOKS[status][1]["color"]))
+        return cls(shown, found, urls)
 
     def surroundings(self, network: Network) -> list[str]:
-        """The marked nodes and the ends of the marked links, with their parents and children."""
-        marked = {*self.nodes, *(end for link in self.links for end in link)}
+        """What is disputed, with its parents and children."""
+        subjects = (each for each, status in self.statuses.items() if status in ("disputed", "suggested", "accepted"))
+        marked = {name for each in subjects for name in ([each] if isinstance(each, str) else each)}
         near = marked.union(*(network[name].parents + network.children[name] for name in marked))
         return [name for name in network.nodes if name in near]
 
@@ -63,51 +76,63 @@ class Picture:
     @styled()
     def __init__(self, network: Network, marks: Marks, names: Sequence[str] | None = None) -> None:
         self._marks = marks
-        self._links = set(network.links)
         drawn = dict.fromkeys(names or network.nodes)
-        links = [link for link in (*network.links, *marks.links) if link.parent in drawn and link.child in drawn]
+        links = list(dict.fromkeys([*network.links, *(each for each in marks.statuses if isinstance(each, Link))]))
+        links = [link for link in links if link.parent in drawn and link.child in drawn]
         if max(len(drawn), len(links)) > MAX_DRAWN:
             raise BnlangError(
                 f"a picture holds up to {MAX_DRAWN:,} nodes and as many links, not {len(drawn):,} and {len(links):,}: "
                 "`bnlang convert` can write the graph as DOT"
             )
-        self._widths = {
-            name: figures.text_width(legible(name, LONGEST_NAME), "bold" if name in marks.nodes else "normal") + 16
-            for name in drawn
-        }
+        self._labels = figures.abbreviations(list(drawn), LONGEST_NAME)
+        self._widths = {name: figures.text_width(self._labels[name], self._weight(name)) + 16 for name in drawn}
         places = centres(network.nodes, network.layout, network.groups)
         layouts = [lay_out(self._widths, links, places=places)] if places else []
         if not layouts or (names and _scale(layouts[0]) < SMALLEST_SCALE):  # a part is drawn only to be legible
             layouts += [lay_out(self._widths, links, sideways=sideways) for sideways in (False, True)]
         self._layout = max(layouts, key=_scale)
-        self.scale = _scale(self._layout)
+        self._subjects: list[str | Link] = [*drawn, *links]
+        self.scale, self.width = _scale(self._layout), self._layout.width + 2 * MARGIN
+
+    def _status(self, subject: str | Link) -> str:
+        return self._marks.statuses.get(subject, "plain")
+
+    def _weight(self, name: str) -> str:
+        return "bold" if self._status(name) == "disputed" else "normal"
 
     @styled()
-    def draw(self, format: str = "svg", *, numbered: bool = False) -> bytes:
-        """`numbered` puts each finding's number beside what it disputes, as a link to `#finding-N`."""
-        layout, marks = self._layout, self._marks
-        keys = {"disputed": CONTESTED} if marks.nodes or self._links & marks.links.keys() else {}
-        keys |= {"suggested link, not in the net": SUGGESTED} if marks.links.keys() - self._links else {}
-        width = max(layout.width + 2 * MARGIN, LEGEND_WIDTH * bool(keys))
-        below = MARGIN + LEGEND_HEIGHT * bool(keys)
+    def draw(self, format: str = "svg") -> bytes:
+        layout, urls = self._layout, self._marks.urls
+        used = set(map(self._status, self._subjects)) - {"plain"}
+        width = max(self.width, LEGEND_WIDTH * bool(used))
+        below = MARGIN + LEGEND_LINE * ((len(used) + 1) // 2)
         figure = figures.new_figure(width, below + layout.height + MARGIN)
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set(xlim=((layout.width - width) / 2, (layout.width + width) / 2), ylim=(-below, layout.height + MARGIN))
         axes.set_axis_off()
-
         for link, curve in layout.curves.items():
-            style = SUGGESTED if link not in self._links else CONTESTED if link in marks.links else PLAIN
-            _draw_link(axes, curve, layout.tips[link], style)
-            if numbered and link in marks.links:
-                _draw_badge(axes, _middle(curve), marks.links[link], style["color"])
-        for name, (x, y) in layout.centres.items():
-            _draw_node(axes, name, (x, y), self._widths[name], name in marks.nodes)
-            if numbered and name in marks.nodes:
-                _draw_badge(axes, (x + self._widths[name] / 2, y + NODE_HEIGHT / 2), marks.nodes[name], DISPUTED)
-        if keys:
-            handles = [Line2D([], [], **style) for style in keys.values()]
-            figure.legend(handles, list(keys), loc="lower center", ncols=2, handlelength=2.5)
+            _draw_link(axes, curve, layout.tips[link], self._status(link), urls.get(link))
+        for name, centre in layout.centres.items():
+            _draw_node(axes, centre, self._widths[name], self._status(name), urls.get(name))
+            axes.text(*centre, self._labels[name], ha="center", va="center_baseline", weight=self._weight(name))
+        self._draw_badges(axes)
+        if keys := [status for status in LOOKS if status in used]:
+            words = [LOOKS[status][0] for status in keys]
+            figure.legend(list(map(_key, keys)), words, loc="lower center", ncols=2, handlelength=2.5)
         return figures.encode(figure, format)
+
+    def _draw_badges(self, axes: Axes) -> None:
+        layout, numbered = self._layout, self._marks.badges
+        taken = [(centre, self._widths[name], float(NODE_HEIGHT)) for name, centre in layout.centres.items()]
+        for subject in filter(numbered.__contains__, self._subjects):
+            width = badges.row_width(numbered[subject])
+            if isinstance(subject, str):
+                x, y = layout.centres[subject]
+                at = x + self._widths[subject] / 2 - width / 2 + 9, y + NODE_HEIGHT / 2 + 2
+            else:
+                at = badges.beside(layout.curves[subject], width, taken)
+            badges.draw(axes, at, numbered[subject])
+            taken.append((at, width, badges.HEIGHT))
 
 
 def _scale(layout: Layout) -> float:
@@ -115,44 +140,27 @@ def _scale(layout: Layout) -> float:
     return min(1.0, PAGE_WIDTH / max(layout.width, 1), PAGE_HEIGHT / max(layout.height, 1))
 
 
-def _draw_node(axes: Axes, name: str, centre: Point, width: float, is_disputed: bool) -> None:
-    style = CONTESTED if is_disputed else PLAIN
-    box = FancyBboxPatch(
-        (centre[0] - width / 2, centre[1] - NODE_HEIGHT / 2),
-        width,
-        NODE_HEIGHT,
-        "round,pad=0,rounding_size=5",
-        edgecolor=style["color"],
-        facecolor=DISPUTED_FILL if is_disputed else PAPER,
-        linewidth=style["linewidth"],
-    )
-    axes.add_artist(box)
-    weight = "bold" if is_disputed else "normal"
-    axes.text(*centre, legible(name, LONGEST_NAME), ha="center", va="center_baseline", weight=weight)
+def _outline(status: str) -> dict[str, Any]:
+    _, line, fill = LOOKS[status]
+    return {"edgecolor" if key == "color" else key: value for key, value in line.items()} | {"facecolor": fill}
 
 
-def _draw_link(axes: Axes, curve: list[Point], tip: Point, style: dict[str, Any]) -> None:
-    axes.add_artist(PathPatch(Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)]), fill=False, **style))
+def _key(status: str) -> Line2D | Patch:
+    return Patch(**_outline(status)) if status in ("unjudged", "estimated") else Line2D([], [], **LOOKS[status][1])
+
+
+def _draw_node(axes: Axes, centre: Point, width: float, status: str, url: str | None) -> None:
+    box = (centre[0] - width / 2, centre[1] - NODE_HEIGHT / 2), width, NODE_HEIGHT, "round,pad=0,rounding_size=5"
+    axes.add_artist(FancyBboxPatch(*box, **_outline(status), zorder=2))
+    if url:
+        axes.add_artist(FancyBboxPatch(*box, facecolor=UNSEEN, linewidth=0, url=url, zorder=4))
+
+
+def _draw_link(axes: Axes, curve: list[Point], tip: Point, status: str, url: str | None) -> None:
+    path, style = Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)]), LOOKS[status][1]
+    axes.add_artist(PathPatch(path, fill=False, **style))
     base = np.array(curve[-1])
     across = (tip - base)[::-1] * (0.35, -0.35)
     axes.add_artist(Polygon([tip, base + across, base - across], color=style["color"], linewidth=0.8))
-
-
-def _middle(curve: list[Point]) -> Point:
-    """The middle of the spline's middle piece."""
-    start = (len(curve) - 1) // 6 * 3
-    x, y = np.average(curve[start : start + 4], axis=0, weights=(1, 3, 3, 1))
-    return x, y
-
-
-def _draw_badge(axes: Axes, at: Point, numbers: list[int], colour: str) -> None:
-    axes.text(
-        *at,
-        ", ".join(map(str, numbers)),
-        color="white",
-        weight="bold",
-        ha="center",
-        va="center_baseline",
-        url=f"#finding-{numbers[0]}",
-        bbox={"boxstyle": "round,pad=0.3,rounding_size=0.6", "facecolor": colour, "edgecolor": "white"},
-    )
+    if url:
+        axes.add_artist(PathPatch(path, fill=False, edgecolor=UNSEEN, linewidth=12, url=url, zorder=1.5))

@@ -18,7 +18,7 @@ def net_svg(network: Network) -> str | None:
 
 
 def check_html(analysis: Analysis) -> str:
-    network, marks = analysis.network, Marks.of(analysis.diagnostics)
+    network, marks = analysis.network, Marks.of(analysis)
     near = marks.surroundings(network)
     # As an image, the picture outlives the cleaning that Jupyter gives to a notebook's saved HTML.
     graph = base64.b64encode(Picture(network, marks, near).draw()).decode() if 0 < len(near) <= MOST_NODES else ""

@@ -1,28 +1,31 @@
 """The report: everything that its page shows, gathered from one analysis."""
 
 import hashlib
-from collections.abc import Sequence
+import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePath
 
 from bnlang.analysis import Analysis
-from bnlang.analysis.messages import messages
-from bnlang.audit.finding import Finding
+from bnlang.analysis.coverage import REASONS
+from bnlang.analysis.marks import written_links
+from bnlang.audit.movement import moves
 from bnlang.audit.rules import rule
-from bnlang.diagnostics import FAILING, Diagnostic
 from bnlang.errors import BnlangError
-from bnlang.model import Place, Query
+from bnlang.model import DataSource
 from bnlang.progress import Progress, silent
 from bnlang.report import plots
 from bnlang.report.calibration import Calibration, calibrate, queried_states
-from bnlang.report.evidence import FEW_CASES, behind, largest_move, rare_rows
+from bnlang.report.evidence import FEW_CASES, behind, moved_questions, rare_rows
 from bnlang.report.figures import inline
 from bnlang.report.graph import SMALLEST_SCALE, Marks, Picture
-from bnlang.report.queries import answer_blocks
+from bnlang.report.items import Items
+from bnlang.report.queries import Block, answer_blocks
 from bnlang.report.templating import render
+from bnlang.report.unread import unread
 from bnlang.scoring.advice import Advice, advise
+from bnlang.scoring.answers import AGREEMENT
+from bnlang.scoring.expansion import declared, weights_of
 from bnlang.scoring.validation import Validation, validate
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.provenance import OVERLAPS, overlap
@@ -31,67 +34,23 @@ MOST_PLOTTED = 50  # findings
 BUDGET = 1000  # new cases that the advice spends
 
 
-@dataclass(frozen=True)
-class Item:
-    """A finding as the page shows it."""
-
-    found: Diagnostic | Finding
-    place: Place | None  # None for the compiler's messages
-    source: str = ""
-    line: int | None = None
-    excerpt: str = ""  # of that line
-    plots: Sequence[str] = ()
-    move: tuple[Query, float, float] | None = None
-
-
-def is_dispute(found: Diagnostic | Finding) -> bool:
-    """By its rule, whatever severity the settings give it. A query that another finding explains is none."""
-    return rule(found.rule).role == "dispute" and "explained_by" not in found.evidence
-
-
-def is_untested(found: Diagnostic | Finding) -> bool:
-    return rule(found.rule).role == "untested" or found.rule == "unbound-node"
-
-
 def report(analysis: Analysis, progress: Progress = silent, folds: int | None = None, data: object = None) -> str:
     """`data` is what the analysis was given, which the `folds` read again."""
-    network, audit = analysis.network, analysis.audit
-    assert audit is not None, "a report needs an audit"
-    unread = (each.message for each in analysis.diagnostics if each.severity == "error")
-    network.require_numbers(*islice(unread, 1))
+    network, items = analysis.network, Items(analysis)
+    network.require_numbers(*islice((each.message for each in analysis.diagnostics if each.severity == "error"), 1))
     sources = {source.name: source for source in analysis.sources}
     cases = {name: own for name, source in sources.items() if (own := source.as_cases())}
     progress("answering the queries", 0)
-    blocks = answer_blocks(analysis)
-    answers: dict[Place, list[plots.Panel]] = {place: block.panels[place] for block in blocks for place in block.panels}
-
-    def illustrated(item: Item, finding: Finding | None, rank: int) -> Item:
-        if not (finding and is_dispute(finding) and rank < MOST_PLOTTED):
-            return item
-        progress("plotting the findings", rank / MOST_PLOTTED)
-        try:
-            panels = answers.get(finding.place) or behind(finding, network, sources[finding.source])
-        except BnlangError:  # too wide to compute; the finding's own figures remain
-            return item
-        return replace(item, plots=list(plots.comparisons(panels)), move=largest_move(finding, network))
-
-    problems: list[Item] = []
-    untested: list[Item] = []
-    remarks: list[Item] = []
-    for message in messages(analysis):
-        found, finding = message.diagnostic, analysis.finding_of(message.diagnostic)
-        line = None if message.is_converted or not message.excerpt else message.location.line
-        place, source = (finding.place, finding.source) if finding else (None, "")
-        item = Item(found, place, source, line, "".join(message.excerpt or ()).strip())
-        if found.severity in FAILING or is_dispute(found):
-            problems.append(illustrated(item, finding, len(problems)))
-        elif "explained_by" not in found.evidence:
-            (untested if is_untested(found) else remarks).append(item)
-
-    shown = {id(finding) for finding in analysis.findings.values()}
-    ignored = [found for found in audit.findings if id(found) not in shown]  # by the settings
-    untested += [Item(found, found.place, found.source) for found in ignored if is_untested(found)]
+    asked = declared(network)
+    weights = weights_of(asked)
+    for item in items:
+        if item.finding and (item.finding.repair or item.finding.misread):
+            item.moved = moves(network, item.finding, weights)
+    blocks = answer_blocks(analysis, items)
+    _illustrate(analysis, items, blocks, progress)
     overlaps = {name: overlap(network, source, network.nodes) for name, source in sources.items()}
+    files = [each for each in network.sources if isinstance(each, DataSource) and each.name in cases]
+    least = (node.distribution.ess.min(initial=math.inf) for node in network.nodes.values() if node.table_from is None)
     return render(
         "report.html",
         overlaps={name: OVERLAPS[found] for name, found in overlaps.items() if found in OVERLAPS},
@@ -100,33 +59,46 @@ def report(analysis: Analysis, progress: Progress = silent, folds: int | None = 
         fingerprint=hashlib.sha256(analysis.compilation.text.encode()).hexdigest()[:12],
         sources=sources,
         files={source.name: PurePath(source.path).name for source in network.sources},
-        cases={name: source.cases for name, source in cases.items()},
-        problems=problems,
-        disputes=[item for item in problems if is_dispute(item.found)],
-        hidden=[found for found in ignored if found.severity in FAILING],
-        graph=_graphs(analysis, Marks.of(item.found for item in problems)),
-        blocks=[
-            (block, list(plots.comparisons([panel for panels in block.panels.values() for panel in panels])))
-            for block in blocks
-        ],
+        cases=cases,
+        coverage=analysis.coverage,
+        links=written_links(analysis),
+        reasons=REASONS,
+        unread={each.name: found for each in files if (found := unread(network, each, cases[each.name]))},
+        **{name: getattr(items, name) for name in ("problems", "accepted", "hidden", "untested", "remarks")},
+        disputes=[item for item in items.problems if item.is_dispute],
+        questions={item: moved_questions(item.moved, asked) for item in items},
+        graph=_graphs(analysis, items),
+        blocks=blocks,
+        agreement=max(AGREEMENT, network.tolerance),
         calibrations=_calibrations(analysis, cases, progress),
+        curves=plots.CURVES,
         validations=_validations(analysis, cases, progress, folds, data),
-        accepted=[
-            illustrated(Item(found, found.place, found.source), found, rank)
-            for rank, found in enumerate(audit.accepted)
-        ],
-        untested=untested,
-        remarks=remarks,
         advice=_advice(analysis, cases),
         rare={name: rare_rows(network, source) for name, source in cases.items()},
+        least_ess=min((ess for ess in least if ess < math.inf), default=None),
         few=FEW_CASES,
         budget=BUDGET,
     )
 
 
-def _graphs(analysis: Analysis, marks: Marks) -> dict[str, str]:
-    """The whole net as a `picture`. If a page cannot hold that, as a `poster`, with the `part` that is disputed."""
+def _illustrate(analysis: Analysis, items: Items, blocks: list[Block], progress: Progress) -> None:
+    sources = {source.name: source for source in analysis.sources}
+    answers = {place: panels for block in blocks for place, panels in block.panels.items()}
+    for rank, item in (*enumerate(items.problems[:MOST_PLOTTED]), *enumerate(items.accepted[:MOST_PLOTTED])):
+        if item.finding and (item.is_dispute or rule(item.found.rule).plotted):
+            progress("plotting the findings", rank / MOST_PLOTTED)
+            with suppress(BnlangError):  # too wide to compute; the finding's own figures remain
+                own = answers.get(item.finding.place)
+                item.panels = own or behind(item.finding, analysis.network, sources[item.source])
+
+
+def _graphs(analysis: Analysis, items: Items) -> dict[str, tuple[str, float]]:
+    """The whole net as a `picture`. If a page cannot hold that, as a `poster`, with the `part` that is disputed.
+
+    Each comes with its width.
+    """
     network = analysis.network
+    marks = Marks.of(analysis, {id(item.finding): (item.number, f"#{item.anchor}") for item in items})
     pictures = {}
     with suppress(BnlangError):  # too large to draw at all
         whole = Picture(network, marks)
@@ -134,7 +106,7 @@ def _graphs(analysis: Analysis, marks: Marks) -> dict[str, str]:
     if "picture" not in pictures and (near := marks.surroundings(network)):
         with suppress(BnlangError):
             pictures["part"] = Picture(network, marks, near)
-    return {kind: inline(picture.draw(numbered=True)) for kind, picture in pictures.items()}
+    return {kind: (inline(picture.draw()), picture.width) for kind, picture in pictures.items()}
 
 
 def _calibrations(

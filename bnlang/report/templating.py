@@ -18,10 +18,14 @@ def _prose(message: str) -> Markup:
     )
 
 
+def _points(difference: float) -> str:
+    return f"{difference * 100:.3g} percentage point{'s' * (difference != 0.01)}"
+
+
 _environment = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_environment.filters |= {"prose": _prose, "figure": figure, "percent": percent, "plural": plural}
+_environment.filters |= {"prose": _prose, "figure": figure, "percent": percent, "plural": plural, "points": _points}
 _environment.globals |= {"rule": rule, "holds": wording.holds, "row_condition": wording.row_condition}
 
 

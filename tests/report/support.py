@@ -21,6 +21,12 @@ node B { states yes, no
     no:  0.1, 0.9
   } }
 """
+WRONG_ROW = (("yes", "yes", 250), ("yes", "no", 250), ("no", "yes", 50), ("no", "no", 450))
+CHAIN = "".join(
+    f"node Stage{index} {{ states yes, no\n parents {f'Stage{index - 1}' if index else 'B'}\n"
+    "table { yes: 0.9, 0.1\n no: 0.2, 0.8 } }\n"
+    for index in range(30)
+)
 
 
 def write(
@@ -34,11 +40,13 @@ def write(
 
 
 def sections(net, data=None):
-    """The text of each section of the net's report, plots included, by its id."""
+    return sections_of(Workspace().check(net, data=data))
+
+
+def sections_of(analysis):
+    """The text of each section of the report, plots included, by its id."""
     found = {}
-    for name, html in re.findall(
-        r'<section id="(\w+)"[^>]*>(.*?)</section>', report(Workspace().check(net, data=data)), re.S
-    ):
+    for name, html in re.findall(r'<section id="(\w+)"[^>]*>(.*?)</section>', report(analysis), re.S):
         parts = []
         parser = HTMLParser()
         parser.handle_data = parts.append

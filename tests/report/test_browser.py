@@ -1,6 +1,7 @@
 """The report and a notebook's output in headless Chromium."""
 
 import contextlib
+import re
 
 import pytest
 
@@ -8,11 +9,14 @@ import bnlang
 from bnlang.cli.app import run
 from bnlang.model.names import quote
 from tests.editors.programs import chromium
-from tests.report.support import PLANT, write
+from tests.report.support import CHAIN, PAIR, PLANT, WRONG_ROW, write
+from tests.support import TOUR
 
 STATE = "<script>alert(1)</script>"
 NODE = "</svg><img src=x> $x^{$"
 SOURCE = "<i>log</i> &amp; {{ 7 }}"
+LONG = "TemperatureOfTheMainBearingAtTheDriveEndOfTheSecondHydraulicPress"
+LONG_PAIR = re.sub(r" (A|B|log)\b", rf" {LONG}\1", PAIR + "queries q { P( A | B) }")
 REASON = '"><script>alert(2)</script>'
 
 
@@ -72,10 +76,75 @@ def test_the_example_is_self_contained_and_its_plots_hold_their_text(browser, tm
             return own.left < picture.left - 1 || own.right > picture.right + 1;
         }).map(text => text.textContent)""")
         assert clipped == []
-        page.locator("#graph a", has_text="2").click()
-        assert "Filter" in page.locator(":target h3").inner_text()
-        page.set_viewport_size({"width": 360, "height": 640})
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def box(page, label):
+    found = page.locator("#graph svg text").get_by_text(label, exact=True).first
+    found.scroll_into_view_if_needed()
+    return found.bounding_box()
+
+
+def click(page, label, offset=0):
+    at = box(page, label)
+    page.mouse.click(at["x"] + at["width"] / 2 + offset, at["y"] + at["height"] / 2)
+
+
+def test_nodes_and_whole_badges_lead_to_findings_and_those_lead_back(browser, tmp_path):
+    with opened(browser, reported(TOUR, tmp_path)) as page:
+        for label, offset, heading in [
+            ("Tuberculosis", 0, "Tuberculosis"),
+            ("A1", 0, "XRay"),
+            ("1", 7, "Tuberculosis"),
+        ]:
+            click(page, label, offset)
+            assert heading in page.locator("article:target h3").inner_text()
+            page.locator(":target nav").get_by_text("the net").click()
+            assert page.locator(":target").get_attribute("id") == "graph"
+        assert "accepted finding" in page.locator("#graph svg text").all_text_contents()
+        targets = page.locator("a").evaluate_all("all => all.map(a => a.href.baseVal ?? a.getAttribute('href'))")
+        assert all(page.locator(target).count() == 1 for target in set(targets))
+
+
+def test_a_badge_leaves_a_short_arrow_in_view(browser, tmp_path):
+    net = write(tmp_path, PAIR, rows=[(a, b, 250) for a in ("yes", "no") for b in ("yes", "no")])
+    with opened(browser, reported(net, tmp_path)) as page:
+        badge = page.locator("#graph a").last.bounding_box()
+        line, head = (page.locator("#graph path[style*='stroke: #c2410c']").nth(at).bounding_box() for at in (0, 1))
+        middle = line["x"] + line["width"] / 2
+        assert not badge["x"] <= middle <= badge["x"] + badge["width"]
+        assert abs(badge["x"] + badge["width"] / 2 - head["x"] - head["width"] / 2) > badge["width"] / 2 + 3
+
+
+@pytest.mark.parametrize("net", [PLANT, TOUR, "long names"])
+def test_on_a_phone_text_can_be_read_and_nothing_overflows(browser, tmp_path, net):
+    if net == "long names":
+        net = write(tmp_path, LONG_PAIR, [LONG + "A", LONG + "B", "n"], WRONG_ROW)
+    with opened(browser, reported(net, tmp_path)) as page:
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        sizes = page.locator("svg text, .plot *").evaluate_all("""all => all.map(each =>
+            parseFloat(getComputedStyle(each).fontSize)
+            * Math.hypot(each.getScreenCTM?.().a ?? 1, each.getScreenCTM?.().b ?? 0))""")
+        assert min(sizes) >= 9
+        cells = page.locator("td").evaluate_all("all => all.map(td => [td.className, td.getBoundingClientRect()])")
+        assert all(at["right"] <= 390 and (kind == "count" or at["width"] > 300) for kind, at in cells)
+
+
+def test_long_names_can_be_told_apart(browser, tmp_path):
+    net = write(tmp_path, LONG_PAIR, [LONG + "A", LONG + "B", "n"], WRONG_ROW)
+    with opened(browser, reported(net, tmp_path)) as page:
+        assert [text[-1] for text in page.locator("#graph svg text").all_text_contents() if "…" in text] == ["A", "B"]
+        assert f"{LONG}log: 50%" in page.locator("#findings .plot").inner_text()
+
+
+def test_a_printed_page_speaks_only_of_pictures_that_it_has(browser, tmp_path):
+    with opened(browser, reported(write(tmp_path, PAIR + CHAIN), tmp_path)) as page:
+        assert "Open it here" in page.locator("#graph").inner_text()
+        page.emulate_media(media="print")
+        assert page.locator("#graph svg:visible").count() == 0
+        assert page.locator("#graph").inner_text().split("\n\n")[1:] == [
+            "The whole net is too large for a page. Its author can draw it with bnlang graph."
+        ]
 
 
 def test_names_and_reasons_stay_text(browser, odd_net, tmp_path):
@@ -85,7 +154,7 @@ def test_names_and_reasons_stay_text(browser, odd_net, tmp_path):
         assert SOURCE in page.locator("#verdict").inner_text()
         assert REASON in page.locator("#accepted blockquote").inner_text()
         assert NODE in page.locator("#graph svg text").all_text_contents()
-        assert f"When {NODE} is {STATE}" in page.locator("#findings svg text").all_text_contents()
+        assert f"When {NODE} is {STATE}" in page.locator("#findings figcaption").all_text_contents()
 
 
 def test_a_notebook_shows_nets_and_results_with_names_as_text(browser, odd_net, tmp_path):

@@ -7,7 +7,8 @@ import pytest
 from bnlang.cli.app import run
 from bnlang.compiler import Compiler
 from bnlang.model import Link
-from bnlang.report.figures import DISPUTED_FILL
+from bnlang.report.badges import Badge
+from bnlang.report.figures import DISPUTED_FILL, abbreviations
 from bnlang.report.graph import Marks, Picture
 from bnlang.report.layout import NODE_HEIGHT, lay_out
 from tests.report.support import PAIR, PLANT, write
@@ -30,8 +31,11 @@ def test_200_nodes_stand_apart_with_parents_above_children():
 
 def test_suggested_links_may_close_a_cycle():
     network = random_network(seed=1, size=3, most_parents=0)
-    marks = Marks(links={Link("N0", "N1"): [1], Link("N1", "N0"): [2, 3]})
-    assert {"1", "2, 3", "N2"} < set(texts(Picture(network, marks).draw(numbered=True)))
+    marks = Marks(
+        dict.fromkeys([Link("N0", "N1"), Link("N1", "N0")], "suggested"),
+        {Link("N0", "N1"): [Badge("1", "#a", "red")], Link("N1", "N0"): [Badge(n, "#b", "red") for n in "23"]},
+    )
+    assert {"1", "2", "3", "N2"} < set(texts(Picture(network, marks).draw()))
 
 
 def test_disputes_are_marked_unless_the_picture_is_bare(tmp_path):
@@ -67,6 +71,14 @@ def test_no_picture_is_written_that_would_mislead(tmp_path, capsys, text, name, 
     assert run(["graph", str(write(tmp_path, text)), "-o", str(tmp_path / name)]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize("pattern", ["{long}{}", "{}{long}", "{long}{}{long}", "{long}{}{long}{}{long}"])
+def test_long_names_are_shortened_and_stay_distinct(pattern):
+    names = [pattern.format(*pair, long="temperature of the bearing at the drive end ") for pair in ("AA", "AB", "BA")]
+    short = abbreviations(list(set(names)), 40)
+    assert len(set(short.values())) == len(set(names))
+    assert all(len(short[name]) < min(len(name), 55) for name in names)
 
 
 PLACED = "".join(f"node {name} {{\n  states a, b\n  table {{ 0.5, 0.5 }}\n}}\n" for name in ("A", "B", "C", "D", "E"))

@@ -7,10 +7,8 @@ import pytest
 
 from bnlang.cli.app import run
 from bnlang.wording import percent
-from tests.report.support import PAIR, PLANT, sections, write
+from tests.report.support import CHAIN, PAIR, PLANT, WRONG_ROW, sections, write
 from tests.support import SHARED, TOUR, needs_shared
-
-WRONG_ROW = (("yes", "yes", 250), ("yes", "no", 250), ("no", "yes", 50), ("no", "no", 450))
 
 
 def test_the_example_has_every_part_in_order():
@@ -39,9 +37,27 @@ def test_a_row_is_plotted_against_the_data(tmp_path):
     assert "When A is yes B is yes the net: 80% log: 50% (46 to 54%), 500 cases" in page["findings"]
     assert "When A is no" not in page["findings"]
     # By Bayes' rule: 0.8 / (0.8 + 0.1), and 250 / (250 + 50).
-    assert "gives a chance of 89% that A is yes when B is yes" in page["findings"]
-    assert "it would give 83%" in page["findings"]
+    assert "It would give that A is yes when B is yes 89% 83%" in page["findings"]
     assert "counted: 83% (79 to 87%), 250 of 300" in page["queries"]
+
+
+def test_every_question_that_a_finding_moves_is_listed(tmp_path):
+    asked = ["A = yes | B = yes", "A = yes | B = no", "B = yes", "B = yes | A = yes", "B = no | A = yes", "A = yes"]
+    block = "queries q {\n" + "".join(f"P({each})\n" for each in asked) + "}"
+    findings = sections(write(tmp_path, PAIR + block, rows=WRONG_ROW))["findings"]
+    assert findings.split("It would give")[1].split("To decide")[0].count("that ") == 5
+    assert "that B is yes 45% 30%" in findings
+
+
+def test_a_question_that_differs_names_its_own_cause_though_it_is_accepted():
+    page = sections(TOUR)
+    smokers = page["queries"].split("When Smoker is yes and XRay is abnormal")[1].split("In all cases")[0]
+    assert "differs" in smokers
+    assert "Cause: A1 XRay seems to depend on Smoker, but the net has no such link (accepted)" in smokers
+    assert "Tuberculosis" not in smokers
+    assert "Cause: 1 The net's numbers for Tuberculosis" in page["queries"]
+    assert "that Cancer is yes when Smoker is yes and XRay is abnormal" in page["accepted"]
+    assert page["queries"].count("Cause:") == page["queries"].count(", differs")
 
 
 def test_a_link_is_plotted_for_each_state_of_the_parent(tmp_path):
@@ -113,12 +129,7 @@ def test_what_the_data_cannot_test_is_listed(tmp_path):
 
 
 def test_a_net_too_large_for_a_page_is_shown_by_its_disputes(tmp_path):
-    chain = "".join(
-        f"node Stage{index} {{ states yes, no\n parents {f'Stage{index - 1}' if index else 'B'}\n"
-        "table { yes: 0.9, 0.1\n no: 0.2, 0.8 } }\n"
-        for index in range(30)
-    )
-    part, whole = sections(write(tmp_path, PAIR + chain, rows=WRONG_ROW))["graph"].split("too large for a page")
+    part, whole = sections(write(tmp_path, PAIR + CHAIN, rows=WRONG_ROW))["graph"].split("Open it here")
     assert "Stage0" in part
     assert "Stage1" not in part
     assert "Stage29" in whole

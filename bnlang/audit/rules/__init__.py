@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar, cast
 
 from bnlang.audit.finding import Finding, Recut
-from bnlang.model import Floats, Network, Node
+from bnlang.model import Floats, Network, Node, Place
 from bnlang.model.rules import AUDIT_RULES, Needs
 
 if TYPE_CHECKING:
@@ -42,11 +42,14 @@ class Rule(Generic[E]):
     fixes: Callable[[Network, Finding], Iterable[Offer]] = lambda network, finding: ()  # the likeliest first
     role: Literal["dispute", "untested", "remark"] = "remark"  # its section in the report; `revise` asks of disputes
     marks: Literal["link", "nodes", ""] = ""  # what a picture of the graph highlights
+    suggests_reverse: bool = False  # whether a picture also shows its link the other way round
     blames_columns: bool = False  # nothing is then counted from the columns of its nodes
     is_local: bool = True  # whether it is about its last node's family, so that a group's finding can stand for it
     is_undirected: bool = False  # whether a link and its reverse are the same finding
     is_absence: bool = False  # whether an error elsewhere could be its only cause
     is_faded: bool = False  # in an editor, as text that could go
+    # The links, rows and nodes that the report plots, if not what it marks.
+    plotted: Callable[[Finding], Iterable[Place]] | None = None
     # The report's plain words, in HTML. `{0}` and `{1}` are nodes; the other fields are listed in findings.html.
     title: str = ""
     meaning: str = ""

@@ -190,7 +190,9 @@ RULE = Rule[Evidence](
     role="dispute",
     marks="nodes",
     is_local=False,
+    plotted=lambda found: (),
     title="The thresholds of {0} lose something that matters in {side}",
-    meaning="Within one state of this node, the measurement still tells something about the nodes around it.",
+    meaning="Within one state of this node, the measurement still tells something about the nodes around it.\n"
+    "The check tells the author: “{message}”.",
     decision="Are these thresholds given? Move them or split a state, or accept the finding and say why they stand.",
 )

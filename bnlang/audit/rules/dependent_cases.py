@@ -83,4 +83,12 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     yield Offer(f"Declare {evidence['line']}", "declare-design", options=(evidence["line"],), removes=replaces)
 
 
-RULE: Rule[Evidence] = Rule(NAME, fixes=_fixes)
+RULE: Rule[Evidence] = Rule(
+    NAME,
+    fixes=_fixes,
+    title="The cases are worth fewer than they number",
+    meaning="It seems that {side} are no independent draws: {label}. Taken at face value they would dispute even a "
+    "sound net, so the rest of this report allows for it.",
+    decision="How were the cases gathered? Declare it with <code>{evidence[line]}</code>, "
+    "or declare them a random sample.",
+)

@@ -218,4 +218,12 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     )
 
 
-RULE: Rule[Evidence] = Rule(NAME, fixes=_fixes, marks="nodes")
+RULE: Rule[Evidence] = Rule(
+    NAME,
+    fixes=_fixes,
+    marks="nodes",
+    title="The figures for {nodes} changed over time",
+    meaning="Going by {side}, the figures before and after about {evidence[since]} differ by more than chance, "
+    "so those of all the cases together describe neither period: {label}.",
+    decision="What changed then? Use the later cases alone, or accept the finding if the average is meant.",
+)

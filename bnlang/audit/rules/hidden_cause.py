@@ -79,6 +79,7 @@ RULE = Rule[Evidence](
     role="dispute",
     marks="nodes",
     is_local=False,
+    plotted=lambda found: [Place("parent", child, parent) for parent, child in found.evidence["links"][:1]],
     title="{nodes} seem to share a cause that the net lacks",
     meaning="They go together in {side}, as if something unrecorded acted on all of them.\n"
     "The check tells the author: “{label}”.",

@@ -193,6 +193,7 @@ RULE = Rule[Evidence](
     role="dispute",
     marks="nodes",
     is_local=False,
+    plotted=lambda found: [Place("row", zero["node"], zero["row"]) for zero in found.evidence["zeros"]],
     title="A few cases hold what the net rules out for {0}",
     meaning="The net gives these cases no chance at all, so either they were recorded wrongly or the state is only "
     "rare.\nThe check tells the author: “{label}”.",

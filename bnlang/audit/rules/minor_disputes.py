@@ -80,7 +80,9 @@ RULE = Rule[Evidence](
     NAME,
     role="dispute",
     is_local=False,
-    title="There are more disputes, all smaller than those above",
-    meaning="In real cases nearly everything depends a little on everything.\nThe check tells the author: “{label}”.",
+    plotted=lambda found: (),
+    title="There are {evidence[disputes]} smaller disputes with {side}",
+    meaning="In real cases nearly everything depends a little on everything. "
+    "None of these moves a declared answer by more than the net's tolerance.",
     decision="Could differences this small change a decision? If not, accept them all with one line.",
 )

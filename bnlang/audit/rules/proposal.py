@@ -117,4 +117,6 @@ def _has_cycle(links: tuple[Link, ...]) -> bool:
     return False
 
 
-RULE = Rule[Evidence](NAME, check_cases=findings)
+RULE = Rule[Evidence](
+    NAME, check_cases=findings, meaning="The author has considered a change, “{declared}”: {message}."
+)

@@ -68,8 +68,10 @@ RULE = Rule[Evidence](
     fixes=_fixes,
     role="dispute",
     marks="link",
+    suggests_reverse=True,
+    plotted=lambda found: [Place("parent", *pair[::-1])] if (pair := found.evidence["contradiction"]) else [],
     title="The link from {0} to {1} seems to run the other way",
     meaning="The direction of a link decides which other things go together.\n"
-    "What {side} shows fits the reverse better.",
+    "Going by {side}, the reverse fits better: the net, as its link runs now, cannot have the dependence that is seen.",
     decision="Which comes first? If it is {1}, turn the link round. If not, accept the finding and say why.",
 )

@@ -145,6 +145,7 @@ RULE: Rule[Evidence] = Rule(
     fixes=_fixes,
     role="dispute",
     is_local=False,
+    plotted=lambda found: [each.place for each in found.related if each.place],
     title="The net's numbers are rough",
     meaning="Many tables are a little off from {side}, as numbers from memory usually are.\n"
     "The check tells the author: “{label}”.",

@@ -8,7 +8,7 @@ export interface Range {
 export interface GraphNode {
   name: string;
   range: Range;
-  disputed: boolean;
+  status: "plain" | "disputed" | "minor" | "accepted" | "unjudged" | "estimated";
   /** Where the author put it, from the top left. Every node has one, or none has. */
   position?: [number, number];
   message: string | null;
@@ -18,11 +18,13 @@ export interface GraphLink {
   parent: string;
   child: string;
   range: Range;
-  status: "plain" | "disputed" | "suggested";
+  status: "plain" | "disputed" | "suggested" | "minor" | "accepted";
   message: string | null;
 }
 
 export interface Graph {
+  /** How much of the net was judged, and with what result. */
+  verdict: string;
   nodes: GraphNode[];
   links: GraphLink[];
 }

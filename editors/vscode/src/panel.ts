@@ -120,8 +120,12 @@ function page(source: string, assets: string): string {
   <svg id="canvas" role="group" aria-label="The net's graph"><g id="scene"></g></svg>
   <footer>
     <span id="status" role="status">Checking…</span>
-    <span class="key disputed">disputed</span>
-    <span class="key suggested">suggested</span>
+    <span class="key" data-key="disputed" hidden>disputed</span>
+    <span class="key" data-key="suggested" hidden>suggested</span>
+    <span class="key" data-key="minor" hidden>smaller dispute</span>
+    <span class="key" data-key="accepted" hidden>accepted</span>
+    <span class="key" data-key="unjudged" hidden>not judged</span>
+    <span class="key" data-key="estimated" hidden>numbers from the cases</span>
   </footer>
   <script type="module" src="${assets}/graph.js"></script>
 </body>

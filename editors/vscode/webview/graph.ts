@@ -48,7 +48,6 @@ function draw(uri: string, graph: Graph): void {
       ...node,
       element: byId(`node-${index}`, SVGGElement),
       names: [node.name],
-      status: node.disputed ? "disputed" : "plain",
     })),
     ...graph.links.map((link, index) => ({
       ...link,
@@ -61,7 +60,10 @@ function draw(uri: string, graph: Graph): void {
   const places = new Map(graph.nodes.map(({ name }, index) => [name, 2 * index + 1]));
   for (const { element, names } of marks) element.tabIndex = (places.get(names.at(-1) ?? "") ?? 0) + names.length;
   next.disabled = disputes().length === 0;
-  status.textContent = `${count(graph.nodes.length, "node")}, ${count(disputes().length, "dispute")}`;
+  status.textContent = graph.verdict;
+  document.querySelectorAll<HTMLElement>(".key").forEach((key) => {
+    key.hidden = !marks.some((mark) => mark.status === key.dataset["key"]);
+  });
 }
 
 function decorate(mark: Mark): void {
@@ -108,7 +110,7 @@ function visitNext(candidates: Mark[]): Mark | undefined {
 }
 
 function disputes(): Mark[] {
-  return marks.filter((mark) => mark.status !== "plain");
+  return marks.filter((mark) => ["disputed", "suggested", "minor"].includes(mark.status));
 }
 
 /** The nodes whose names hold the text in the search box, shortest first. */
@@ -117,10 +119,6 @@ function matches(): Mark[] {
   return marks
     .filter(({ names }) => sought && names.length === 1 && names.join().toLowerCase().includes(sought))
     .sort((a, b) => a.names.join().length - b.names.join().length);
-}
-
-function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 find.addEventListener("input", () => {

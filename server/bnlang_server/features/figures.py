@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from bnlang.ide.graph import graph
+from bnlang.ide.graph import graph, verdict
 from bnlang.ide.hints import hints
 from bnlang.ide.hover import hover
 from bnlang.model import Place
@@ -39,10 +39,12 @@ def code_lenses(view: View, params: types.CodeLensParams) -> list[types.CodeLens
 def marked_graph(view: View, params: Any) -> dict[str, Any]:
     vertices, edges = graph(view.analysis)
     return {
+        "verdict": verdict(view.analysis),
         "nodes": [
-            {"name": name, "range": view.positions.range(span), "disputed": bool(message), "message": message}
+            {"name": name, "range": view.positions.range(span), "status": status, "message": message}
+            | {"disputed": status in ("disputed", "minor")}
             | ({"position": position} if position else {})
-            for name, span, message, position in vertices
+            for name, span, status, message, position in vertices
         ],
         "links": [
             {**link._asdict(), "range": view.positions.range(span), "status": status, "message": message}
