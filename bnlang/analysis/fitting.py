@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bnlang.analysis.blending import NewCases, Unseen
-from bnlang.audit.acceptance import applicable, covering
+from bnlang.audit.acceptance import covering
+from bnlang.audit.rules import disputed_table, rule
 from bnlang.errors import BnlangError
 from bnlang.inference import TooWideError
 from bnlang.learning.counts import Counts
@@ -88,11 +89,9 @@ def _trusted(network: Network, node: Node, source: CaseSource) -> np.ndarray:
     patterns = node.distribution.patterns
     if node.table_from is not None or not network.acceptances:
         return np.ones(len(patterns), bool)
-    columns = {name for _, each in applicable(network, source.name, "disputed-node") for name in each.nodes}
-    for _, each in applicable(network, source.name, "disputed-group"):
-        columns.update(network.groups.get(each.group or "", ()))
-    if not columns.isdisjoint(node.family):
+    blaming = [each for each in network.acceptances if rule(each.rule).blames_columns]
+    named = (network.groups.get(each.group or "", each.nodes) for each in blaming if each.source in (None, source.name))
+    if any(not set(columns).isdisjoint(node.family) for columns in named):
         return np.zeros(len(patterns), bool)
-    return np.array(
-        [covering(network, source.name, "disputed-table", [node.name], row) is None for row in patterns.tolist()]
-    )
+    accepted = (covering(network, source.name, disputed_table.NAME, [node.name], row) for row in patterns.tolist())
+    return np.array([index is None for index in accepted])

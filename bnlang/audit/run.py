@@ -7,11 +7,11 @@ from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Audit, Finding, Reviser
 from bnlang.audit.rules import needing, stale_accept
 from bnlang.model import Network
+from bnlang.model.rules import AUDIT_RULES
 from bnlang.progress import Progress, silent
 from bnlang.sources.source import Source
 
 _SEVERITIES = ("error", "warning", "info", "hint")
-_PREMISES = ("dependent-cases", "selected-cases")  # of the other findings, and so shown before them
 
 
 def audit(network: Network, sources: Sequence[Source], progress: Progress = silent) -> Audit:
@@ -33,7 +33,7 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
 
         findings = corroborated(network, findings, list(judged.values()))
     findings += stale_accept.findings(network, repaired, list(findings))
-    findings.sort(key=lambda found: (found.rule not in _PREMISES, -found.moves, -found.gain))
+    findings.sort(key=lambda found: (not AUDIT_RULES[found.rule].is_premise, -found.moves, -found.gain))
     findings.sort(key=lambda found: _SEVERITIES.index(found.severity))
     reported = tuple(finding for finding in findings if finding.acceptance is None)
     accepted = tuple(finding for finding in findings if finding.acceptance is not None)

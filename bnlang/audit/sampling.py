@@ -25,12 +25,16 @@ def examined(network: Network, source: Source, alpha: float) -> tuple[Source, li
 
 def beside(faults: Sequence[Finding], findings: Sequence[Finding], source: Source) -> list[Finding]:
     """The source's faults, and the net's but for those that a drift explains."""
-    changed = {node for fault in faults if fault.rule == "drift" and fault.acceptance is None for node in fault.nodes}
-    cases, kept = source.as_cases(), list(faults)
+    if not (cases := source.as_cases()):
+        return list(findings)
+    from bnlang.audit.rules import drift
+
+    changed = {node for each in faults if each.rule == drift.NAME and each.acceptance is None for node in each.nodes}
+    kept = list(faults)
     for found in findings:
         if rule(found.rule).role != "dispute" or found.acceptance is not None:
             kept.append(found)
         elif not (found.nodes and changed.issuperset(found.nodes)):
-            notes = ["counts are effective ones, which allow for how the cases were sampled"]
-            kept.append(replace(found, notes=(*found.notes, *notes)) if cases and not cases.design.is_plain else found)
+            note = "counts are effective ones, which allow for how the cases were sampled"
+            kept.append(found if cases.design.is_plain else replace(found, notes=(*found.notes, note)))
     return kept

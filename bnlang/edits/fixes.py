@@ -139,12 +139,13 @@ def _removal(compilation: Compilation, diagnostic: Diagnostic, kind: str) -> lis
 
 def _blend(compilation: Compilation, finding: Finding, source: Source | None) -> list[TextEdit]:
     """Only the rows that rest on no cases yet. Of the others, `revise --blend` can ask which cases are new."""
+    from bnlang.audit.rules import disputed_table
     from bnlang.sources.provenance import blended
 
     node = compilation.network[finding.nodes[0]]
     counts = {
         each["row"]: np.array(each["counts"], float)
-        for each in finding.evidence["rows"]
+        for each in disputed_table.RULE.evidence(finding)["rows"]
         if np.isfinite(node.distribution.ess[each["row"]]) and not node.distribution.marks[each["row"]]
     }
     if not (counts and source and (own := source.as_cases())):

@@ -10,11 +10,12 @@ Subject = Literal["link", "node", "row", "group", "query", "nodes", "size", "not
 class Entry(NamedTuple):
     needs: Needs
     subjects: tuple[Subject, ...] = ()  # what an `accept` may name
+    is_premise: bool = False  # whether the other findings rest on it, so that it is shown before them
 
 
 AUDIT_RULES = {
     "coarse-cuts": Entry("source", ("node",)),
-    "dependent-cases": Entry("source"),
+    "dependent-cases": Entry("source", is_premise=True),
     "disputed-group": Entry("source", ("group",)),
     "disputed-node": Entry("source", ("node",)),
     "disputed-query": Entry("queries", ("query",)),
@@ -30,9 +31,14 @@ AUDIT_RULES = {
     "proposal": Entry("source"),
     "reversed-link": Entry("source", ("link",)),
     "rough-numbers": Entry("source", ("nothing",)),
-    "selected-cases": Entry("source"),
+    "selected-cases": Entry("source", is_premise=True),
     "stale-accept": Entry("net"),
     "superfluous-link": Entry("source", ("link",)),
     "too-little-data": Entry("source", ("link", "node")),
     "untested": Entry("source", ("link", "node")),
 }
+
+
+def about(subject: Subject) -> list[str]:
+    """The rules whose findings are about such a thing."""
+    return [name for name, entry in AUDIT_RULES.items() if subject in entry.subjects]

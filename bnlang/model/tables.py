@@ -53,7 +53,7 @@ class Distribution(ABC):
 
     rows_combine: ClassVar[bool]  # whether several rows act on one configuration, so that none can be counted alone
     is_linear: ClassVar[bool] = True  # whether the probabilities are linear in each row
-    is_factored: ClassVar[bool] = False  # whether inference does without the full table
+    is_factored: ClassVar[bool] = False  # whether it is a chain of maxima, which inference uses in place of a table
     default_row: ClassVar[str]  # how the pattern that is all ANY is written
 
     parent_shape: tuple[int, ...]
