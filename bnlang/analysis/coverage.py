@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 ENOUGH_CASES = 30  # in a row, whose 95% interval is then at most 17 points to either side
 
 # The best first. A node has the best that any source gives it.
-Standing = Literal["estimated", "judged", "few cases", "indirect", "left out", "unrecorded", "error"]
+Standing = Literal["judged", "estimated", "few cases", "indirect", "left out", "unrecorded", "error"]
 REASONS: dict[Standing, str] = {
     "estimated": "its numbers come from the cases, so only its links can be judged",
     "few cases": f"most of its cases fall in rows with fewer than {ENOUGH_CASES}",
@@ -38,6 +38,11 @@ class Coverage:
     @property
     def unjudged(self) -> list[str]:
         return [name for name, own in self.tables.items() if own not in ("judged", "estimated")]
+
+    @property
+    def has_only_links(self) -> bool:
+        """Whether every table's numbers come from the cases."""
+        return set(self.tables.values()) == {"estimated"}
 
     @property
     def share(self) -> str:
@@ -77,12 +82,22 @@ def _by_source(network: Network, source: Source, audit: Audit) -> Iterator[tuple
         elif name in left_out:
             yield name, "left out", []
         elif not recorded.issuperset(node.family):
-            yield name, "indirect" if node.table_from is None else "estimated", []
+            yield name, "estimated" if _rests_on(node, source) else "indirect", []
         else:
             is_enough = not cases or _has_enough(cases, node)
             is_seen = is_enough or bool(cases and cases.family(name, node.parents)[1].sum() >= 2)
             links = [Link(parent, name) for parent in node.parents if is_seen and (parent, name) not in unseen]
-            yield name, "estimated" if node.table_from is not None else "judged" if is_enough else "few cases", links
+            yield name, "estimated" if _rests_on(node, source) else "judged" if is_enough else "few cases", links
+
+
+def _rests_on(node: Node, source: Source) -> bool:
+    """Whether all its numbers come from cases, and none of them can be tested by this source."""
+    marks = node.distribution.marks
+    if node.table_from is not None or not all(marks):
+        return node.table_from is not None
+    from bnlang.sources import provenance  # a check without sources should not wait for it
+
+    return all(provenance.standing(own, source) == "seen" for own in set(marks))
 
 
 def _has_enough(source: "CaseSource", node: Node) -> bool:

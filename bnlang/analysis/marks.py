@@ -41,7 +41,7 @@ def statuses(analysis: Analysis) -> dict[str | Link, str]:
     found: dict[str | Link, str] = {}
     if analysis.network.sources:
         found |= dict.fromkeys(analysis.coverage.unjudged, "unjudged")
-    found |= {name: "estimated" for name, node in analysis.network.nodes.items() if node.table_from is not None}
+        found |= dict.fromkeys(analysis.coverage.having("estimated"), "estimated")
     return found | {subject: own[0].status for subject, own in marks(analysis).items()}
 
 

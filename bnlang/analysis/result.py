@@ -84,7 +84,7 @@ class Analysis:
             held = ", no data"
         if self.audit and self.network.sources and self.coverage.unjudged:
             held += f", {self.coverage.share} judged"
-        elif self.sources and not self.coverage.having("judged"):
+        elif self.sources and self.coverage.has_only_links:
             held += ", only links judged"
         return f"{plural(len(self.network.nodes), 'node')}{held}: {self.tally}"
 

@@ -49,4 +49,4 @@ def verdict(analysis: Analysis) -> str:
         return "Not checked: the audit did not finish"
     if not analysis.sources:
         return f"{'Not checked' if analysis.network.sources else 'No data'}: {analysis.tally}"
-    return f"Judged {analysis.coverage.share}: {analysis.tally}"
+    return f"Judged {'only links' if analysis.coverage.has_only_links else analysis.coverage.share}: {analysis.tally}"

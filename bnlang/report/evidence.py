@@ -28,8 +28,8 @@ MOST_CONFIGURATIONS = 2**18
 
 def behind(finding: Finding, network: Network, source: Source) -> list[Panel]:
     """Where the two sides are furthest apart."""
-    if plotted := rule(finding.rule).plotted:
-        places = list(dict.fromkeys(plotted(finding)))[:MOST_PANELS]
+    if (plotted := rule(finding.rule).plotted(finding)) is not None:
+        places = list(dict.fromkeys(plotted))[:MOST_PANELS]
         return [panel for place in places for panel in _place(network, source, place)]
     if rule(finding.rule).marks == "link":
         return _link(network, source, Link(*finding.nodes), finding.repair[0] if finding.repair else None)
@@ -138,7 +138,7 @@ def _link(network: Network, source: Source, link: Link, repair: Node | None) -> 
     gaps = _gaps(stated, said).reshape(-1, len(parent.states), len(child.states))
     state = int(gaps.sum(axis=(0, 1)).round(6).argmax())
     panels = []
-    for stratum in _largest(gaps[..., state].sum(axis=1), MOST_PANELS):
+    for stratum in _largest(gaps[..., state].sum(axis=1), MOST_PANELS if len(parent.states) == 2 else MOST_PANELS // 2):
         first = stratum * len(parent.states)
         outcomes = [
             (f"if {parent.name} is {parent.states[value]}", [_stated(stated[first + value, state]), *bars])

@@ -118,7 +118,7 @@ class Picture:
         self._draw_badges(axes)
         if keys := [status for status in LOOKS if status in used]:
             words = [LOOKS[status][0] for status in keys]
-            figure.legend(list(map(_key, keys)), words, loc="lower center", ncols=2, handlelength=2.5)
+            figure.legend(list(map(_key, keys)), words, loc="lower left", ncols=2, handlelength=2.5)
         return figures.encode(figure, format)
 
     def _draw_badges(self, axes: Axes) -> None:

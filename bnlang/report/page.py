@@ -85,7 +85,7 @@ def _illustrate(analysis: Analysis, items: Items, blocks: list[Block], progress:
     sources = {source.name: source for source in analysis.sources}
     answers = {place: panels for block in blocks for place, panels in block.panels.items()}
     for rank, item in (*enumerate(items.problems[:MOST_PLOTTED]), *enumerate(items.accepted[:MOST_PLOTTED])):
-        if item.finding and (item.is_dispute or rule(item.found.rule).plotted):
+        if item.finding and (item.is_dispute or rule(item.found.rule).plotted(item.finding)):
             progress("plotting the findings", rank / MOST_PLOTTED)
             with suppress(BnlangError):  # too wide to compute; the finding's own figures remain
                 own = answers.get(item.finding.place)

@@ -44,6 +44,10 @@ class Panel:
     outcomes: list[tuple[str, list[Bar]]]
 
     @property
+    def whys(self) -> list[str]:
+        return [bar.why for _, bars in self.outcomes for bar in bars]
+
+    @property
     def scale(self) -> float:
         """The share at the end of its axis."""
         largest = max((max(bar.high, bar.value) for _, bars in self.outcomes for bar in bars), default=0)

@@ -92,6 +92,18 @@ def test_a_quick_fix_clears_its_warning_and_the_graph_follows(vscode, plant):
         expect(label).not_to_have_css("fill", light)
 
 
+def test_the_graph_says_how_much_was_judged(vscode, plant):
+    data = plant.with_name("shifts.csv")
+    with vscode(plant) as editor:
+        editor.run("bnlang: Show Graph")
+        expect(editor.graph.locator("#status")).to_contain_text("Judged 15 of 15 tables: 2 warnings")
+        expect(editor.graph.get_by_text("not judged", exact=True)).to_be_hidden()
+        data.unlink()
+        expect(editor.graph.locator("#status")).to_have_text("Not checked: 1 error")
+        expect(editor.graph.locator(".node[data-status=unjudged]")).to_have_count(15)
+        expect(editor.graph.get_by_text("not judged", exact=True)).to_be_visible()
+
+
 def test_a_large_graph_can_be_searched_and_keeps_names_as_text(vscode, tmp_path):
     file = tmp_path / "large" / "large.bn"
     file.parent.mkdir()

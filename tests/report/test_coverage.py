@@ -3,6 +3,7 @@
 import pytest
 
 from bnlang.analysis import Workspace
+from bnlang.cli.app import run
 from bnlang.ide.graph import graph, verdict
 from bnlang.ide.hover import hover
 from bnlang.report.page import report
@@ -92,7 +93,15 @@ def test_the_tolerance_is_stated_wherever_it_lets_a_gap_pass(tmp_path):
     rows = [("yes", "yes", 400), ("yes", "no", 100), ("no", "yes", 70), ("no", "no", 430)]
     page = sections(write(tmp_path, text, rows=rows))
     assert "Differences of up to 15 percentage points are let pass" in page["verdict"]
-    assert "agrees to within 15 points" in page["queries"]
+    assert "agrees within 15 points" in page["queries"]
+
+
+def test_a_net_that_was_fitted_to_the_cases_is_not_judged_by_them(tmp_path):
+    net, fitted = write(tmp_path, "network { ess 10 }" + PAIR), tmp_path / "fitted.bn"
+    assert run(["fit", str(net), "-o", str(fitted)]) == 0
+    analysis = Workspace().check(fitted, data=tmp_path / "log.csv")
+    assert "cases, only links judged: no warnings" in analysis.summary
+    assert "The numbers of 2 tables come from the cases themselves" in sections_of(analysis)["verdict"]
 
 
 def test_numbers_from_the_cases_do_not_count_as_judged(tmp_path):

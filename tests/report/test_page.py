@@ -68,6 +68,13 @@ def test_a_link_is_plotted_for_each_state_of_the_parent(tmp_path):
     assert "if A is no the net: 10% log: 50%" in findings
 
 
+def test_a_row_that_ignores_a_parent_is_plotted_for_each_of_its_states(tmp_path):
+    text = PAIR.replace("yes: 0.8, 0.2\n    no:  0.1, 0.9", "else: 0.45, 0.55")
+    findings = sections(write(tmp_path, text))["findings"]
+    assert "if A is yes the net: 45% log: 80%" in findings
+    assert "if A is no the net: 45% log: 10%" in findings
+
+
 def test_swapped_labels_are_told_as_such(tmp_path):
     data = tmp_path / "swapped.csv"
     header, *lines = (line.split(",") for line in PLANT.with_name("shifts.csv").read_text().splitlines())

@@ -48,8 +48,8 @@ class Rule(Generic[E]):
     is_undirected: bool = False  # whether a link and its reverse are the same finding
     is_absence: bool = False  # whether an error elsewhere could be its only cause
     is_faded: bool = False  # in an editor, as text that could go
-    # The links, rows and nodes that the report plots, if not what it marks.
-    plotted: Callable[[Finding], Iterable[Place]] | None = None
+    # The links, rows and nodes that the report plots, or None for what it marks.
+    plotted: Callable[[Finding], Iterable[Place] | None] = lambda finding: None
     # The report's plain words, in HTML. `{0}` and `{1}` are nodes; the other fields are listed in findings.html.
     title: str = ""
     meaning: str = ""

@@ -227,11 +227,17 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     yield Offer(f"Take the {rows} from {source}", "take-row", found.repair)
 
 
+def _plotted(found: Finding) -> list[Place] | None:
+    """A row that ignores a parent may be right on average, so the plot must vary that parent."""
+    return [Place("parent", found.nodes[0], found.evidence["ignores"])] if "ignores" in found.evidence else None
+
+
 RULE: Rule[Evidence] = Rule(
     NAME,
     fixes=_fixes,
     role="dispute",
     marks="nodes",
+    plotted=_plotted,
     title="The net's numbers for {0} do not match {side}",
     meaning="The gap is larger than {doubt} can explain.\nWhere the two are furthest apart:",
 )
