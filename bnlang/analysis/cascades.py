@@ -9,6 +9,8 @@ from bnlang.audit.rules import rule
 from bnlang.compiler import Compilation
 from bnlang.errors import BnlangError
 from bnlang.model import Acceptance, Network
+from bnlang.model.network import reach
+from bnlang.model.rules import about
 from bnlang.progress import Progress
 from bnlang.sources.source import Source
 
@@ -32,7 +34,7 @@ def audit_beside(
 
     # Overruled, the tables that stand in for faulty ones are mended before a sound neighbour can be blamed for them.
     stand_ins = sorted(compilation.unsound & network.nodes.keys())
-    if excuses := [Acceptance("disputed-table", "", (name,)) for name in stand_ins]:
+    if excuses := [Acceptance(each, "", (name,)) for each in about("row") for name in stand_ins]:
         network = replace(network, acceptances=(*network.acceptances, *excuses))
     try:
         result = audit(network, sources, progress)
@@ -51,7 +53,7 @@ def audit_beside(
     doubtful |= {(source, node) for source in recorded for node in unnumbered}
 
     def is_cascade(finding: Finding) -> bool:
-        behind = network.ancestors(finding.nodes) if finding.rule == "disputed-query" else ()
+        behind = network.ancestors(finding.nodes) if finding.rule in about("query") else ()
         if any((finding.source, node) in miscoded for node in behind):
             return True
         return any(node in compilation.affected or (finding.source, node) in doubtful for node in finding.nodes)
@@ -67,10 +69,9 @@ def audit_beside(
 
 def _blanket(network: Network, node: str, is_recorded: Callable[[str], bool]) -> set[str]:
     """The node and its Markov blanket, which reaches on through the nodes that have no column."""
-    found, pending = {node}, [node]
-    while pending:
-        name = pending.pop()
-        near = {member for child in (name, *network.children[name]) for member in network[child].family} - found
-        found |= near
-        pending += (each for each in near if not is_recorded(each))
-    return found
+
+    def near(name: str) -> Iterable[str]:
+        holders = (name, *network.children[name]) if name == node or not is_recorded(name) else ()
+        return (member for child in holders for member in network[child].family)
+
+    return reach([node], near)

@@ -86,7 +86,7 @@ class Revision:
         left = [finding for finding in analysis.audit.accepted if finding.source == name]
         for finding in analysis.audit.findings:
             # A dispute that is info under a wider warning goes with that warning.
-            is_part = id(finding) in shown and finding.evidence.get("explained_by", {}).get("rule") in wholes
+            is_part = id(finding) in shown and finding.explained_by and finding.explained_by.rule in wholes
             is_taken = (id(finding) in failing or is_part) and not (self._opposed(finding) or finding.misread)
             if finding.source == name and finding.repair:
                 (taken if is_taken else left).append(finding)

@@ -71,7 +71,7 @@ def _traced(finding: Finding, column: str, slices: Sequence[Slice], chosen: list
     judged = finding.nodes[-1:] if rule(finding.rule).marks == "link" else finding.nodes
     if node := next((node for node in finding.nodes if node in (biased if node in judged else chosen)), None):
         note = f"by {column}: cannot be traced, since choosing cases by it changes the distribution of {spell(node)}"
-        return replace(finding, notes=(*finding.notes, note))
+        return finding.adding(note)
     holding: list[str] = []
     others: list[str] = []
     evidence: list[Mapping[str, object]] = []
@@ -86,5 +86,4 @@ def _traced(finding: Finding, column: str, slices: Sequence[Slice], chosen: list
         note = f"found in no slice alone, so it is too faint for them or comes from pooling them: {listed(others)}"
     else:
         note = f"holds in {listed(holding)}" + (f"; not found in {listed(others)}" if others else "")
-    traced = {**finding.evidence, "by": column, "slices": evidence}
-    return replace(finding, notes=(*finding.notes, f"by {column}: {note}"), evidence=traced)
+    return finding.adding(f"by {column}: {note}", by=column, slices=evidence)

@@ -26,9 +26,7 @@ def corroborated(network: Network, findings: Sequence[Finding], sources: Iterabl
         }
         words = {"source": f"sides with `{finding.source}`", "expert": "sides with the net", "undecided": "cannot tell"}
         note = "; ".join(f"`{name}` {words[side]}" for name, side in sides.items())
-        return replace(
-            finding, notes=(*finding.notes, note), sides=sides, evidence={**finding.evidence, "sides": sides}
-        )
+        return replace(finding.adding(note, sides=sides), sides=sides)
 
     return [annotated(found) if len(listed) > 1 and rule(found.rule).role == "dispute" else found for found in findings]
 

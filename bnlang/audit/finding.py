@@ -1,15 +1,16 @@
 """What the audit says. Findings name nodes and rows; the analysis turns them into places in the text."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Required, TypedDict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple, Required, TypedDict
 
 from bnlang.diagnostics import Severity
 from bnlang.model import Network, Node, Place
+from bnlang.sources.source import Source
 
 if TYPE_CHECKING:
     from bnlang.structure.search import Edit
-from bnlang.sources.source import Source
+
 
 Side = Literal["source", "expert", "undecided"]
 
@@ -21,6 +22,16 @@ class LinkEvidence(TypedDict, total=False):
     cases: int
     noncentrality: float  # the G that the expert's table predicts
     effect: float  # in a second opinion, the largest difference that the parent makes
+
+
+class Cause(NamedTuple):
+    """A finding, or what could have been one, as another finding names it."""
+
+    rule: str
+    nodes: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, object]:
+        return {"rule": self.rule, "nodes": list(self.nodes)}
 
 
 class Misreading(NamedTuple):
@@ -59,7 +70,7 @@ class Finding:
     notes: tuple[str, ...] = ()
     help: str = ""
     related: tuple[Remark, ...] = ()
-    evidence: Mapping[str, Any] = field(default_factory=dict)  # plain JSON; typed by `Rule.evidence`
+    evidence: Mapping[str, object] = field(default_factory=dict)  # plain JSON; typed by `Rule.evidence`
     subject: str = ""  # what follows the rule's name in an `accept` for this finding
     rows: tuple[int, ...] = ()  # the disputed written rows, worst first
     # The nodes as the source would have them. A revised table keeps its written rows, and only `rows` change.
@@ -71,9 +82,19 @@ class Finding:
     moves: float = 0.0  # the weighted change in the declared answers
     largest_move: float = 0.0  # of any one declared answer
     explains: tuple[object, ...] = ()  # the disputes and queries that it settles too, as JSON
+    explained_by: Cause | None = None  # the finding that stands for it
+    ignores: str = ""  # the parent that a disputed `*` or `else` row ignores, and the cases do not
     sides: Mapping[str, Side] = field(default_factory=dict)  # that the other sources take
     gain: float = 0.0  # the repair's penalised gain in log-likelihood
     acceptance: int | None = None  # the index of the `accept` that covers it
+
+    def adding(self, *notes: str, related: Iterable[Remark] = (), **evidence: object) -> "Finding":
+        known = {**self.evidence, **evidence}
+        return replace(self, notes=(*self.notes, *notes), related=(*self.related, *related), evidence=known)
+
+    def under(self, cause: Cause) -> "Finding":
+        """As an info, for which another finding stands."""
+        return replace(self.adding(explained_by=cause.as_json()), severity="info", explained_by=cause)
 
 
 # The nodes that settle the first findings all at once, and leave the second as they are.

@@ -62,14 +62,9 @@ def with_moves(network: Network, finding: Finding, moved: Moves, listed: list[As
                 f"moves {spell_query(network, query)} from {before} to {after}", places[query]
             )
     related, total = tuple(remarks.values()), sum(weighted.values(), 0.0)
-    return replace(
-        finding,
-        notes=(*finding.notes, related[0].message if related else "moves none of the declared answers"),
-        related=(*finding.related, *related[1:]),
-        evidence={**finding.evidence, "moves": total},
-        moves=total,
-        largest_move=max((abs(after - before) for before, after in moved.values()), default=0.0),
-    )
+    note = related[0].message if related else "moves none of the declared answers"
+    largest = max((abs(after - before) for before, after in moved.values()), default=0.0)
+    return replace(finding.adding(note, related=related[1:], moves=total), moves=total, largest_move=largest)
 
 
 @lru_cache(256)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bnlang.audit.acceptance import applicable, covering
 from bnlang.audit.claims import Strata, claim, stratify
-from bnlang.audit.finding import Finding
+from bnlang.audit.finding import Cause, Finding
 from bnlang.audit.rules import hidden_cause, missing_link, reversed_link, superfluous_link
 from bnlang.audit.working import WorkingCopy
 from bnlang.model import Link, Node
@@ -70,15 +70,10 @@ def findings(copy: WorkingCopy, best: Best, worth: float) -> Iterator[Finding]:
             rivals.insert(0, Edit("add", child, parent))
             message = f"`{source}` suggests a link between {spell(parent)} and {spell(child)}, in either direction"
             found = replace(found, message=message, turned=repair(rivals[:1]))
-        alternatives = [{"rule": RULES[each.kind], "nodes": list(each.link)} for each in rivals]
-        yield replace(
-            found,
-            notes=(*found.notes, *notes),
-            evidence={**found.evidence, "margin": support.margin, "alternatives": alternatives},
-            edits=(edit,),
-            gain=support.gain,
-            acceptance=covering(expert, source, found.rule, edit.link),
-        )
+        alternatives = [Cause(RULES[each.kind], each.link).as_json() for each in rivals]
+        found = found.adding(*notes, margin=support.margin, alternatives=alternatives)
+        accepted = covering(expert, source, found.rule, edit.link)
+        yield replace(found, edits=(edit,), gain=support.gain, acceptance=accepted)
 
 
 def _words(edit: Edit) -> str:

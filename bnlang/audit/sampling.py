@@ -1,7 +1,6 @@
 """What is amiss with how the cases were collected. It is settled first, so that the net does not get the blame."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from bnlang.audit.finding import Finding
 from bnlang.audit.rules import rule
@@ -36,5 +35,5 @@ def beside(faults: Sequence[Finding], findings: Sequence[Finding], source: Sourc
             kept.append(found)
         elif not (found.nodes and changed.issuperset(found.nodes)):
             note = "counts are effective ones, which allow for how the cases were sampled"
-            kept.append(found if cases.design.is_plain else replace(found, notes=(*found.notes, note)))
+            kept.append(found if cases.design.is_plain else found.adding(note))
     return kept

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from bnlang.audit import shared_rows
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding, Remark
+from bnlang.audit.finding import Cause, Finding, Remark
 from bnlang.audit.rules import disputed_table, missing_link, superfluous_link
 from bnlang.audit.symptoms import LinkTests, Symptom, absences, dependences
 from bnlang.audit.working import Dispute, WorkingCopy
@@ -154,7 +154,7 @@ def _with_misfit(copy: WorkingCopy, found: Finding) -> Finding:
 def _with_alternatives(finding: Finding, settled: Sequence[Dispute]) -> Finding:
     close = list({(d.rule, d.nodes): d for d in settled if d.gain >= finding.gain - DECISIVE}.values())
     notes = [f"the data fit about as well with {listed(map(_name, close))}"] if close else []
-    return replace(finding, notes=(*finding.notes, *notes), evidence={**finding.evidence, "alternatives": _json(close)})
+    return finding.adding(*notes, alternatives=_json(close))
 
 
 def _with_symptoms(findings: list[Finding], symptoms: Sequence[Symptom]) -> list[Finding]:
@@ -176,17 +176,12 @@ def _with_symptoms(findings: list[Finding], symptoms: Sequence[Symptom]) -> list
 def _with_explained(finding: Finding, symptoms: Sequence[Symptom]) -> Finding:
     notes = [f"this also explains {len(symptoms)} other disputes"] * (len(symptoms) > _MOST_RELATED)
     related = [Remark(f"also explains what looks like {_name(s)}", Place("node", s.nodes[-1])) for s in symptoms]
-    return replace(
-        finding,
-        explains=tuple(_json(symptoms)),
-        notes=(*finding.notes, *notes),
-        related=(*finding.related, *related[:_MOST_RELATED]),
-        evidence={"alternatives": [], **finding.evidence, "gain": finding.gain, "explains": _json(symptoms)},
-    )
+    finding = replace(finding, explains=tuple(_json(symptoms)), evidence={"alternatives": [], **finding.evidence})
+    return finding.adding(*notes, related=related[:_MOST_RELATED], gain=finding.gain, explains=_json(symptoms))
 
 
 def _json(listed: Sequence[Dispute | Symptom]) -> list[dict[str, object]]:
-    return [{"rule": each.rule, "nodes": list(each.nodes)} for each in listed]
+    return [Cause(each.rule, each.nodes).as_json() for each in listed]
 
 
 def _name(dispute: Dispute | Symptom) -> str:

@@ -101,10 +101,6 @@ def _resolve(repair: Node, parents: tuple[str, ...], parent: str, strata: Strata
     counts = node.distribution.row_counts(*copy.source.family(node.name, node.parents))
     labels = {row: label for row in np.argsort(-by_row).tolist() if by_row[row] >= by_row.max() / 4}
     found = disputed_table.counted(copy.source, copy.expert, repair, labels, 0, counts, test.log_p)
-    return replace(
-        found,
-        notes=wording.contrast(copy.expert, node.name, parents, parent, strata)[0],
-        related=(),
-        help=wording.overrule("split the rows", found.rule, found.subject),
-        evidence={**found.evidence, "ignores": parent},
-    )
+    notes = wording.contrast(copy.expert, node.name, parents, parent, strata)[0]
+    help = wording.overrule("split the rows", found.rule, found.subject)
+    return replace(found.adding(*notes, ignores=parent), related=(), help=help, ignores=parent)

@@ -17,7 +17,7 @@ from bnlang.data.totals import Totals
 from bnlang.data.unmatched import UnmatchedValues
 from bnlang.data.unread import SideColumns
 from bnlang.data.weights import WeightReader
-from bnlang.errors import BnlangError
+from bnlang.errors import BnlangError, located
 from bnlang.limits import MAX_SLICES
 from bnlang.model import DataSource, Ignore, Ints, Network
 from bnlang.progress import Progress
@@ -93,7 +93,7 @@ class Coder:
         read = {*self._columns, *(label[:1] if label else ()), *totals.columns}
         side = None if self._is_surveyed else self.side
         read.update(side.followed if side else ())
-        try:
+        with located(self.table.path):
             for chunk in self.table.scan(sorted(read)):
                 progress(task, chunk.share)
                 weights = None if self._weight is None else weigher.read(chunk.cells[self._weight], chunk.lines)
@@ -107,9 +107,6 @@ class Coder:
                     side.follow(chunk)
             if not self._is_surveyed:
                 totals.check()
-        except BnlangError as error:
-            error.path = error.path or self.table.path
-            raise
         self._is_surveyed = True
         if side:
             side.finish()

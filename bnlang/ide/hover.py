@@ -140,7 +140,7 @@ def _findings(analysis: Analysis, source: Source) -> list[Finding]:
 
 
 def _told(analysis: Analysis, finding: Finding) -> str:
-    whole = finding.evidence["explained_by"]["rule"] if "explained_by" in finding.evidence else ""
+    whole = finding.explained_by.rule if finding.explained_by else ""
     remark = " (accepted)" if finding.acceptance is not None else f" (under {whole})" * is_member(analysis, finding)
     return finding.message.replace("`", "") + remark
 

@@ -86,10 +86,10 @@ class Items:
 
     def explaining(self, finding: Finding) -> Item | None:
         """The finding that the audit holds to be its cause, or else its own item."""
-        if not (cause := finding.evidence.get("explained_by")):
+        if not (cause := finding.explained_by):
             return next((item for item in self if item.finding is finding), None)
-        alike = (item for item in self if (item.source, item.found.rule) == (finding.source, cause["rule"]))
-        return next((item for item in alike if cause["nodes"] in ([], list(item.found.nodes))), None)
+        alike = (item for item in self if (item.source, item.found.rule) == (finding.source, cause.rule))
+        return next((item for item in alike if cause.nodes in ((), item.found.nodes)), None)
 
     def _gather_accepted(self, findings: Sequence[Finding]) -> None:
         """An `accept` that covers many is shown once. Its first member leads it if it has no finding of its own."""

@@ -60,6 +60,11 @@ def bic_penalty(size: ArrayLike, numbers: ArrayLike) -> Floats:
     return np.asarray(np.multiply(numbers, np.log1p(size)) / 2)
 
 
+def naming_penalty(nodes: int) -> float:
+    """ln(nodes), to say which one is meant. By choice, a node of a tiny net costs as much as one of ten."""
+    return math.log(max(nodes, 10))
+
+
 def log_marginal(counts: Floats, theta: Floats, ess: Floats) -> float:
     """The Dirichlet-multinomial marginal likelihood of a sequence of cases (Heckerman, Geiger and Chickering, 1995)."""
     exact = ess > EXACT_ESS

@@ -5,7 +5,6 @@ and banned, and the climb repeated. A better graph takes the place of the best; 
 Nodes are taken in the order of their names, so no result depends on the order of columns or declarations.
 """
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +12,7 @@ from itertools import combinations
 from typing import Literal, NamedTuple, Protocol
 
 from bnlang.model import Link
+from bnlang.stats.rows import naming_penalty
 from bnlang.structure.scores import OUT_OF_REACH, Scores
 
 Graph = Mapping[str, frozenset[str]]  # each node's parents
@@ -86,7 +86,7 @@ class Search:
         self._removing = cache(self._price_of_removing)
         nodes = scores.expert.nodes
         self.expert: Graph = {name: frozenset(nodes[name].parents) for name in sorted(nodes)}
-        self.naming = math.log(max(len(nodes), 10)) + ADDING
+        self.naming = naming_penalty(len(nodes)) + ADDING
         self._depth = cache(lambda name: len(ancestors(self.expert, name)))
         self.fixed: set[frozenset[str]] = set()
         self.value = cache(self._value)

@@ -22,6 +22,7 @@ from bnlang.audit.rules import disputed_node, rule
 from bnlang.model import Network, Place
 from bnlang.model.names import spell
 from bnlang.stats.confusion import Confusion
+from bnlang.stats.rows import naming_penalty
 from bnlang.wording import listed
 
 NAME = "disputed-group"
@@ -29,7 +30,7 @@ NAME = "disputed-group"
 
 def is_one_cause(network: Network, group: str, disputed: int) -> bool:
     """Whether it is shorter to name the group and say yes or no for each member, than to name each disputed one."""
-    naming = math.log(max(len(network.nodes), 10))
+    naming = naming_penalty(len(network.nodes))
     return disputed >= 2 and naming + len(network.groups[group]) * math.log(2) < disputed * naming
 
 

@@ -21,7 +21,7 @@ from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from bnlang.audit import wording
-from bnlang.audit.finding import Finding, Remark
+from bnlang.audit.finding import Cause, Finding, Remark
 from bnlang.audit.rules import Rule, rule
 from bnlang.model import Network, Place, Query
 from bnlang.model.names import spell_link, spell_query, spell_row
@@ -114,7 +114,8 @@ def finding(
 def attached(found: Finding, cause: Finding) -> tuple[Finding, Finding]:
     """The disputed query as a short info, and the finding that explains it, each pointing to the other."""
     note = f"explained by {'the accepted ' if cause.acceptance is not None else ''}{cause.rule} {cause.subject}"
-    evidence = RULE.evidence(found) | {"explained_by": {"rule": cause.rule, "nodes": list(cause.nodes)}}
+    found = found.under(Cause(cause.rule, cause.nodes))
+    evidence = RULE.evidence(found).copy()
     if cause.rule != NAME:  # the cause is known, so nothing else stays under suspicion
         evidence["blamed_rows"] = [row for row in evidence["blamed_rows"] if row["node"] == cause.nodes[-1]]
         links = [link for link in evidence["blamed_links"] if cause.rows and (link[1],) == cause.nodes]
@@ -125,10 +126,9 @@ def attached(found: Finding, cause: Finding) -> tuple[Finding, Finding]:
     is_listed = len(explained) > _MOST_LISTED or any(remark.place == found.place for remark in cause.related)
     remarks = () if is_listed else (Remark("explains this disputed query", found.place),)
     pointer = Remark("that finding", cause.place)
-    known = {**cause.evidence, "explains": list(explained)}
     return (
-        replace(found, severity="info", notes=(note,), help="", related=(pointer,), evidence=evidence),
-        replace(cause, related=(*cause.related, *remarks), explains=explained, evidence=known),
+        replace(found, notes=(note,), help="", related=(pointer,), evidence=evidence),
+        replace(cause.adding(related=remarks, explains=list(explained)), explains=explained),
     )
 
 

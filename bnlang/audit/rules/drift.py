@@ -83,9 +83,7 @@ def _timed(source: CaseSource) -> _Timed | None:
     parts = []
     for batch in source.cases.batches():
         times = design.time.at(batch.lines)
-        parts.append(
-            batch.take(np.flatnonzero((times > recent) | (times <= recent) & (rng.random(len(batch)) < share)))
-        )
+        parts.append(batch.where((times > recent) | (times <= recent) & (rng.random(len(batch)) < share)))
     cases = join(parts)
     if not len(cases):
         return None
@@ -155,11 +153,10 @@ def findings(network: Network, source: CaseSource, alpha: float) -> Iterator[Fin
     """One for all the tables that changed, since they mostly have one cause; and one for each that is accepted."""
     if not source.design.time:
         return
-    counted = [node for node in network.nodes.values() if source.can_count(network, node.name, node.parents)]
     level = math.log(alpha * DRIFT_SHARE / len(network.nodes))
     drifts = {
         node.name: found
-        for node in counted
+        for node in source.countable(network)
         if (found := _drift(source, node.name, node.parents, network.tolerance, level))
     }
     accepted = {name: covering(network, source.name, NAME, [name]) for name in drifts}

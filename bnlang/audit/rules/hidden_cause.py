@@ -73,13 +73,13 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     )
 
 
-RULE = Rule[Evidence](
+RULE: Rule[Evidence] = Rule(
     NAME,
     fixes=_fixes,
     role="dispute",
     marks="nodes",
     is_local=False,
-    plotted=lambda found: [Place("parent", child, parent) for parent, child in found.evidence["links"][:1]],
+    plotted=lambda found: [Place("parent", link[1], link[0]) for link in RULE.evidence(found)["links"][:1]],
     title="{nodes} seem to share a cause that the net lacks",
     meaning="They go together in {side}, as if something unrecorded acted on all of them.\n"
     "The check tells the author: “{label}”.",

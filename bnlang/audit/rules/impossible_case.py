@@ -31,7 +31,7 @@ import numpy as np
 from bnlang.audit import wording
 from bnlang.audit.acceptance import applicable, covering
 from bnlang.audit.finding import Finding, Remark
-from bnlang.audit.rules import Offer, Rule
+from bnlang.audit.rules import Offer, Rule, disputed_table
 from bnlang.data import Batch
 from bnlang.model import Ignore, Ints, Network, Node, Place
 from bnlang.model.names import spell, spell_ignore
@@ -68,7 +68,7 @@ def set_aside(network: Network, source: CaseSource) -> tuple[CaseSource, list[Fi
     with_zeros = [node for node in network.nodes.values() if not node.distribution.rows.all()]
     counted = (node for node in with_zeros if source.recorded.issuperset(node.family))
     source.cases.families([(node.name, node.parents) for node in counted])
-    overruled = {name for _, each in applicable(network, source.name, "disputed-table") for name in each.nodes}
+    overruled = {name for _, each in applicable(network, source.name, disputed_table.NAME) for name in each.nodes}
     most = max(_FEW, int(_FEW_SHARE * source.size))
     forbidden = {
         node.name: cases
@@ -187,13 +187,13 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     yield Offer(f"Set these cells of {spell(blamed)} aside", "ignore-cells", options=tuple(lines))
 
 
-RULE = Rule[Evidence](
+RULE: Rule[Evidence] = Rule(
     NAME,
     fixes=_fixes,
     role="dispute",
     marks="nodes",
     is_local=False,
-    plotted=lambda found: [Place("row", zero["node"], zero["row"]) for zero in found.evidence["zeros"]],
+    plotted=lambda found: [Place("row", zero["node"], zero["row"]) for zero in RULE.evidence(found)["zeros"]],
     title="A few cases hold what the net rules out for {0}",
     meaning="The net gives these cases no chance at all, so either they were recorded wrongly or the state is only "
     "rare.\nThe check tells the author: “{label}”.",

@@ -25,7 +25,7 @@ from bnlang.model import Network, Place
 from bnlang.wording import numeral, percent, plural
 
 NAME = "minor-disputes"
-MOST_WARNINGS = 10
+MOST_WARNINGS = 10  # by choice: about as many as anyone reads at one sitting
 
 
 class Evidence(TypedDict):

@@ -16,7 +16,6 @@ This is information only. Make the change if it convinces you, and delete the bl
 
 import math
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from typing import TypedDict, cast
 
 from bnlang.audit import wording
@@ -24,8 +23,9 @@ from bnlang.audit.finding import Finding
 from bnlang.audit.links import Comparison, compare
 from bnlang.audit.rules import Rule
 from bnlang.audit.working import WorkingCopy
-from bnlang.model import Link, Place, Proposal
+from bnlang.model import Link, Network, Place, Proposal
 from bnlang.model.names import spell_link
+from bnlang.model.network import reach
 from bnlang.stats.thresholds import DECISIVE
 from bnlang.wording import listed
 
@@ -76,7 +76,7 @@ def _judge(copy: WorkingCopy, proposal: Proposal) -> tuple[str, tuple[str, ...],
     cases = min(test.cases for test in tests.values())
     gains = {side: test.mdl - test.g / 2 * (1 - cases / test.cases) for side, test in tests.items()}
     mdl = gains.get("added", 0.0) - gains.get("removed", 0.0)
-    if _has_cycle(union):
+    if _has_cycle(network, proposal.added):
         verdict = "cannot decide on" if abs(mdl) < DECISIVE else "supports" if mdl > 0 else "speaks against"
         return verdict, ("the two graphs are not nested, so there is no test beside the MDL difference",), {"mdl": mdl}
     alpha = proposal.alpha or network.alpha
@@ -106,15 +106,11 @@ def _vote(side: str, test: Comparison, alpha: float) -> bool | None:
     return side == "removed" if is_absent else None
 
 
-def _has_cycle(links: tuple[Link, ...]) -> bool:
-    sorter = TopologicalSorter[str]()
-    for parent, child in links:
-        sorter.add(child, parent)
-    try:
-        sorter.prepare()
-    except CycleError:
-        return True
-    return False
+def _has_cycle(network: Network, added: tuple[Link, ...]) -> bool:
+    def parents(name: str) -> tuple[str, ...]:
+        return (*network[name].parents, *(parent for parent, child in added if child == name))
+
+    return any(child in reach([parent], parents) for parent, child in added)
 
 
 RULE = Rule[Evidence](

@@ -63,13 +63,13 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
     yield Offer(title, "reverse-link", found.repair)
 
 
-RULE = Rule[Evidence](
+RULE: Rule[Evidence] = Rule(
     NAME,
     fixes=_fixes,
     role="dispute",
     marks="link",
     suggests_reverse=True,
-    plotted=lambda found: [Place("parent", *pair[::-1])] if (pair := found.evidence["contradiction"]) else [],
+    plotted=lambda found: [Place("parent", at[1], at[0])] if (at := RULE.evidence(found)["contradiction"]) else [],
     title="The link from {0} to {1} seems to run the other way",
     meaning="The direction of a link decides which other things go together.\n"
     "Going by {side}, the reverse fits better: the net, as its link runs now, cannot have the dependence that is seen.",

@@ -21,7 +21,7 @@ import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding, Remark
+from bnlang.audit.finding import Cause, Finding, Remark
 from bnlang.audit.revision import examine
 from bnlang.audit.rules import Offer, Rule
 from bnlang.audit.working import WorkingCopy
@@ -66,7 +66,7 @@ def worth(copy: WorkingCopy, best: "Best") -> float:
 
 
 def _worth_at_most(node: Node, size: float) -> Node:
-    return replace(node, distribution=replace(node.distribution, ess=node.distribution.ess.clip(max=size)))
+    return node.with_table(ess=node.distribution.ess.clip(max=size))
 
 
 def _is_disputed(copy: WorkingCopy, node: Node) -> bool:
@@ -92,16 +92,9 @@ def gathered(copy: WorkingCopy, best: "Best", size: float, tables: Sequence[Find
     copy.network = copy.network.with_nodes(*(_worth_at_most(copy.network[name], size) for name in copy.inferred))
     # Rows that already rest on cases are not blended unasked, since these may be the same cases.
     blended = [name for name in sorted(scores.free) if not any(expert[name].distribution.marks)]
-    explained = sorted(
-        (
-            found
-            for found in tables
-            if found.acceptance is None
-            and "ignores" not in found.evidence
-            and not _is_far_off(copy, best, *found.nodes)
-        ),
-        key=lambda found: -found.gain,
-    )
+    plain = (found for found in tables if found.acceptance is None and not found.ignores)
+    explained = [found for found in plain if not _is_far_off(copy, best, *found.nodes)]
+    explained.sort(key=lambda found: -found.gain)
     names, ess = [found.nodes[0] for found in explained], numeral(size)
     notes = [f"this explains the disputes of {plural(len(names), 'table')}: {listed(map(spell, names), 6)}"]
     whole = Finding(
@@ -125,13 +118,8 @@ def gathered(copy: WorkingCopy, best: "Best", size: float, tables: Sequence[Find
 
 def under(found: Finding, whole: Finding, how: str) -> Finding:
     """The finding as an info that points to the one that stands for it."""
-    return replace(
-        found,
-        severity="info",
-        notes=(f"{found.label}; {how} {whole.rule}", *found.notes),
-        evidence={**found.evidence, "explained_by": {"rule": whole.rule, "nodes": []}},
-        acceptance=whole.acceptance,
-    )
+    notes = (f"{found.label}; {how} {whole.rule}", *found.notes)
+    return replace(found.under(Cause(whole.rule)), notes=notes, acceptance=whole.acceptance)
 
 
 def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
