@@ -49,7 +49,7 @@ def is_member(analysis: Analysis, finding: Finding) -> bool:
     """Whether another finding, or an `accept` of many, stands for it."""
     if finding.acceptance is not None and analysis.network.acceptances[finding.acceptance].rule != finding.rule:
         return True
-    return "explained_by" in finding.evidence
+    return finding.explained_by is not None
 
 
 def _weight(mark: Mark) -> int:

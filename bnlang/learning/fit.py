@@ -85,9 +85,7 @@ def _total(zeros: ByNode, parts: Iterable[Mapping[str, Floats]]) -> ByNode:
 def _with_rows(network: Network, rows: Mapping[str, Floats]) -> Network:
     """No case is impossible here, so that one stray cell does not silence the rest of its case."""
     tables = ((node, rows.get(name, node.distribution.rows)) for name, node in network.nodes.items())
-    return network.with_nodes(
-        *(replace(node, distribution=replace(node.distribution, rows=normalised(own + FLOOR))) for node, own in tables)
-    )
+    return network.with_nodes(*(node.with_table(rows=normalised(own + FLOOR)) for node, own in tables))
 
 
 def _maximised(
@@ -130,7 +128,7 @@ def _posterior(
     is_certain = np.isinf(old.ess) & ((old.rows == 1) & (rows == 1)).any(1)  # a definition, which the cases bear out
     learns = ((cases >= _LEAST_CASES) | (np.abs(rows - old.rows).max(1) > _LEAST_MOVE)) & ~is_certain
     ess = np.where(learns, pseudo_counts.sum(1), np.where(np.isinf(old.ess) & ~is_certain, worth, old.ess))
-    new = blended(replace(node, distribution=replace(old, ess=ess)), batches).distribution
+    new = blended(node.with_table(ess=ess), batches).distribution
     table = replace(
         new, rows=np.where(learns[:, None], rows, old.rows), ess=np.where(learns, new.ess.clip(_LEAST_CASES), ess)
     )

@@ -141,7 +141,7 @@ class Survey:
         group: Ints = np.arange(len(family.configs))
         seen = rows_of(family, configs)
         if table is not None:
-            group = np.zeros_like(group) if table.rows_combine else table.row_of(family.configs)
+            group = table.row_of(family.configs).clip(min=0)  # rows that combine are pooled as one
         kinds, kind = np.unique(group[seen], return_inverse=True)
         row = kind[row]
         found = cell_effects(row, state, (len(kinds), family.counts.shape[1]), units)

@@ -1,7 +1,6 @@
 """Missing links."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def disputes(
         evidence = -min(log_p_of(ratio, df), log_p_of(full_ratio, df * int((common >= 1).sum())))
         wider = with_parents(cluster.network, node, (*node.parents, parent))
         table = np.stack([table for _, table in full], axis=1).reshape(-1, len(node.states))
-        repair = replace(wider, distribution=replace(wider.distribution, rows=table))
+        repair = wider.with_table(rows=table)
         state = int(np.ptp(shares, axis=0).argmax())
         notes = tuple(
             f"{wording.probability(cluster.network, node.name, state, [parent], [int(value)])} is about "

@@ -135,4 +135,4 @@ def _without_a_link(cluster: Cluster, node: Node, likelihood: RowLikelihood) -> 
     if gain - likelihood.fit_tilt(likelihood.weights)[0] < -cluster.levels.superfluous:
         gain = -math.inf
     gain -= float(bic_penalty(weights.sum(axis), len(node.states) - 1).sum()) + math.log(len(node.parents))
-    return gain, node.parents[axis], replace(merged, distribution=replace(merged.distribution, rows=rows))
+    return gain, node.parents[axis], merged.with_table(rows=rows)

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar, cast
 
 from bnlang.audit.finding import Finding, Recut
-from bnlang.model import Floats, Network, Node, Place
+from bnlang.model import Network, Node, Place
 from bnlang.model.rules import AUDIT_RULES, Needs
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ class Offer(NamedTuple):
     nodes: tuple[Node, ...] = ()  # in place of the net's
     options: tuple[str, ...] = ()  # new lines in the block of the finding's source
     labels: Mapping[str, Mapping[str, str]] = {}  # by node: the state that each recorded state is to be read as
-    blend: Mapping[str, Mapping[int, Floats]] = {}  # by fingerprint, the cases of each row of the finding's node
     ess: float | None = None  # the most that any row is to be worth
     removes: str = ""  # the kind of statement to delete at the finding's place
     recut: Recut | None = None

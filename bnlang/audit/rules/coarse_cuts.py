@@ -24,7 +24,7 @@ import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
-from bnlang.audit.finding import Finding, Recut, Remark
+from bnlang.audit.finding import Cause, Finding, Recut, Remark
 from bnlang.audit.rules import Offer, Rule, disputed_node, disputed_table, hidden_cause, missing_link
 from bnlang.audit.splitting import split
 from bnlang.audit.working import WorkingCopy
@@ -103,7 +103,7 @@ def _explained(copy: WorkingCopy, node: Node, findings: Sequence[Finding]) -> tu
     links = dict.fromkeys(spell_link(other, family[-1]) for index in excesses for other, family in tested[index])
     repairs = [each for found in explained if found.edits for each in found.repair] * (not is_moved)
     name = spell(node.name)
-    replaces: list[dict[str, object]] = [{"rule": each.rule, "nodes": list(each.nodes)} for each in explained]
+    replaces = [Cause(each.rule, each.nodes).as_json() for each in explained]
     found = Finding(
         NAME,
         "warning",

@@ -229,7 +229,7 @@ def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
 
 def _plotted(found: Finding) -> list[Place] | None:
     """A row that ignores a parent may be right on average, so the plot must vary that parent."""
-    return [Place("parent", found.nodes[0], found.evidence["ignores"])] if "ignores" in found.evidence else None
+    return [Place("parent", found.nodes[0], found.ignores)] if found.ignores else None
 
 
 RULE: Rule[Evidence] = Rule(

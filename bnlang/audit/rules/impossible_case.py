@@ -23,7 +23,6 @@ and a twentieth of its row. More than that is a `disputed-table`.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
@@ -122,11 +121,8 @@ def _zeros(source: CaseSource, node: Node, cases: Batch) -> Iterator[Zero]:
 
 
 def _row(node: Node, config: Ints) -> int:
-    """Where causes combine, the last that is active: the leak, if there is one."""
-    table = node.distribution
-    if table.rows_combine:
-        return int(np.flatnonzero(table.active(config)[0]).max(initial=0))
-    return int(table.row_of(config)[0])
+    """The last that acts, which where causes combine is the leak, if there is one."""
+    return int(np.flatnonzero(node.distribution.active(config)[0]).max(initial=0))
 
 
 def _finding(network: Network, source: CaseSource, cases: Batch, zeros: list[Zero]) -> Finding:
@@ -166,7 +162,7 @@ def _softened(node: Node, zeros: Sequence[Zero]) -> Node:
         shares[zero["row"], zero["state"]] += zero["cases"] / (zero["size"] + 2)
     softened = normalised(rows * (1 - shares.sum(1, keepdims=True)).clip(min=0.5) + shares)
     changed = shares.any(1, keepdims=True)
-    return replace(node, distribution=replace(node.distribution, rows=np.where(changed, softened, rows)))
+    return node.with_table(rows=np.where(changed, softened, rows))
 
 
 def _fixes(network: Network, found: Finding) -> Iterator[Offer]:

@@ -67,21 +67,16 @@ def finding(source: str, parent: str, repair: Node, evidence: LinkEvidence, note
     if is_counted := "g" in evidence:
         message = f"`{source}` suggests a link that the net lacks: {subject}"
         label = f"{depends}: G = {evidence['g']:,.1f} on {evidence['df']} df, {wording.p_value(evidence['log_p'] or 0)}"
-    return Finding(
-        NAME,
-        "warning",
-        Place("parents", child),
-        message,
-        source,
-        (parent, child),
-        label,
-        notes if is_counted else (),
-        wording.overrule("add the link", NAME, subject, "" if is_counted else source),
-        (Remark("the other end of the link", Place("node", parent)),) if is_counted else (),
-        evidence,
-        subject,
-        repair=(repair,),
-    )
+    found = Finding(NAME, "warning", Place("parents", child), message, source, (parent, child), label, notes)
+    return about_link(replace(found, evidence=evidence, repair=(repair,)), "add", is_counted)
+
+
+def about_link(found: Finding, verb: str, is_counted: bool) -> Finding:
+    """With its subject and advice. Against a second opinion, the label says all."""
+    subject = spell_link(*found.nodes)
+    help = wording.overrule(f"{verb} the link", found.rule, subject, "" if is_counted else found.source)
+    related = (Remark("the other end of the link", Place("node", found.nodes[0])),)
+    return replace(found, notes=found.notes * is_counted, help=help, related=related * is_counted, subject=subject)
 
 
 def _fixes(network: Network, found: Finding) -> Iterator[Offer]:

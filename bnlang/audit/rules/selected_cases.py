@@ -66,7 +66,7 @@ def find(network: Network, source: CaseSource, changed: set[str]) -> tuple[CaseS
     if source.design.selection or source.design.is_random:
         return None
     scaled = source.on_one_scale()
-    counted = [node for node in network.nodes.values() if source.can_count(network, node.name, node.parents)]
+    counted = source.countable(network)
     scaled.cases.families([(node.name, node.parents) for node in counted])
     misfits = {node.name: _misfit(scaled, node) for node in counted}
     suspects = [name for name in misfits if network[name].parents and misfits[name] > _LEAST_MISFIT]

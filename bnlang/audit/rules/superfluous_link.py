@@ -20,8 +20,9 @@ import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.claims import Claim
-from bnlang.audit.finding import Finding, LinkEvidence, Remark
+from bnlang.audit.finding import Finding, LinkEvidence
 from bnlang.audit.rules import Offer, Rule
+from bnlang.audit.rules.missing_link import about_link
 from bnlang.model import Network, Node, Place
 from bnlang.model.names import spell, spell_link
 from bnlang.stats.thresholds import LEAST_ODDS_RATIO
@@ -64,21 +65,8 @@ def finding(source: str, parent: str, repair: Node, evidence: LinkEvidence, note
     if "g" in evidence:
         predicted = evidence["noncentrality"] + evidence["df"]
         label += f": G = {evidence['g']:,.1f} on {evidence['df']} df, where the table predicts about {predicted:,.0f}"
-    return Finding(
-        NAME,
-        "warning",
-        Place("parent", child, parent),
-        message,
-        source,
-        (parent, child),
-        label,
-        notes if is_counted else (),
-        wording.overrule("remove the link", NAME, subject, "" if is_counted else source),
-        (Remark("the other end of the link", Place("node", parent)),) if is_counted else (),
-        evidence,
-        subject,
-        repair=(repair,),
-    )
+    found = Finding(NAME, "warning", Place("parent", child, parent), message, source, (parent, child), label, notes)
+    return about_link(replace(found, evidence=evidence, repair=(repair,)), "remove", is_counted)
 
 
 def _fixes(network: Network, found: Finding) -> Iterator[Offer]:
