@@ -150,9 +150,8 @@ RULE: Rule[Evidence] = Rule(
     NAME,
     fixes=_fixes,
     marks="nodes",
-    plotted=lambda found: [Place("node", found.nodes[0])],
     title="The cases seem to have been chosen by {0}",
-    meaning="The share of {0} in {side} is far from the net's, and its causes are off in just the way that choosing "
+    meaning="Going by {side}, {label}. The causes of {0} are off in just the way that choosing "
     "cases by it would bring about. The rest of this report allows for that, and cannot say how common {0} is.",
     decision="Were the cases chosen so? If they were, declare it. If not, declare them a random sample, "
     "and the tables will be disputed one by one.",
