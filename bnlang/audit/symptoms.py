@@ -122,6 +122,8 @@ class LinkTests:
             copy.expert, child, family
         ):
             return False
+        if not copy.source.survey and not copy.source.missingness_predictors.keys().isdisjoint({parent, child}):
+            return False  # the complete cases are a selection, which another new link can turn into a dependence
         test = stratify(copy.source, child, family, parent).test
         return test.is_significant(copy.levels.missing) and test.matters(copy.expert.tolerance)
 

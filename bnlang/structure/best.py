@@ -10,7 +10,7 @@ from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 from bnlang.stats.rows import posterior_mean
 from bnlang.structure.scores import Scores
-from bnlang.structure.search import Edit, Graph, Search, Support, Tests, ancestors, undone
+from bnlang.structure.search import Edit, Graph, Search, Support, Tests, ancestors, edited, undone
 from bnlang.structure.tables import posterior
 
 _PLAIN = 4  # times the least margin: an edit that gains this much is named even if another would do as well
@@ -71,7 +71,7 @@ def best_net(
         search, graph, active = started(scores)
         # The first imputation knows nothing of the new links, and so weakens them.
         if (graph := search.climb(graph, active)) != search.expert:
-            again = _completed(expert, source, columns, _fitted(scores, graph), progress)
+            again = _completed(expert, source, columns, _fitted(scores, _trusted(search, source, graph)), progress)
             if again.columns == scores.columns:
                 search, graph, active = started(again, graph)
     graph, supports = search.run(graph, active)
@@ -93,6 +93,21 @@ def best_net(
             further.append(weakest)
         supports = {edit: _after(search, graph, edit, each) for edit, each in supports.items() if edit != weakest}
     return Best(search, graph, supports, tuple(further), source)
+
+
+def _trusted(search: Search, source: CaseSource, graph: Graph) -> Graph:
+    """Where cells are empty selectively, drawing them without one link makes weaker ones appear.
+
+    Drawing them again with those would confirm them, so a link beside one that is three times as strong is left out.
+    """
+    gains = {edit: search.gain(graph, undone(graph, edit)) for edit in search.edits(graph) if edit.kind == "add"}
+    weak = (
+        edit
+        for edit, gain in gains.items()
+        if not source.missingness_predictors.keys().isdisjoint(edit.link)
+        and any(more > 3 * gain and not set(other.link).isdisjoint(edit.link) for other, more in gains.items())
+    )
+    return edited(graph, weak)
 
 
 def _with_accepted(search: Search, graph: Graph, edit: Edit) -> Graph:

@@ -228,3 +228,15 @@ def test_learning_gets_a_collider_right(tmp_path, seed):
     saved(tmp_path, "", {name: np.where(columns[name], "yes", "no") for name in rng.permutation(list(columns))})
     assert run(["init", str(tmp_path / "cases.csv"), "-o", str(tmp_path / "learned.bn"), "--learn"]) == 0
     assert set(read_network(tmp_path / "learned.bn").links) == {("A", "C"), ("B", "C")}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cells_that_an_effect_empties_do_not_link_its_causes(tmp_path, seed):
+    causes = "".join(f"node {name} {{\n states y, n\n table {{ 0.5, rest }}\n}}\n" for name in "AC")
+    effect = "node Y {\n states y, n\n parents %s\n table {\n%s\n }\n}\n"
+    truth = effect % ("A, C", "y, y: 0.9, rest\ny, n: 0.5, rest\nn, y: 0.5, rest\nn, n: 0.1, rest")
+    columns = draw(causes + truth, 8000, seed)
+    is_empty = np.random.default_rng(seed + 10).random(8000) < np.where(columns["Y"] == "y", 0.6, 0.05)
+    columns["A"] = np.where(is_empty, None, columns["A"])
+    believed = causes + effect % ("A", "y: 0.7, rest\nn: 0.3, rest")
+    assert warned(check(tmp_path, believed, columns)) == [("missing-link", "C", "Y")]

@@ -75,8 +75,12 @@ def find(network: Network, source: CaseSource, changed: set[str]) -> tuple[CaseS
     found = (_explained(network, scaled, name, misfits) for name in suspects[:_MOST_TRIED])
     if not (best := max(filter(None, found), key=lambda each: each.gain, default=None)):
         return None
+    weighted = selected(source, network, best.node)
+    sound = (node for node in counted if misfits[node.name] <= _LEAST_MISFIT)
+    if any(_misfit(weighted.on_one_scale(), node) > 2 * _LEAST_MISFIT + node.distribution.rows.size for node in sound):
+        return None  # undoing a true selection spoils no table
     upstream = [name for name in network.ancestors(network[best.node].parents) if misfits.get(name, 0) > _LEAST_MISFIT]
-    return selected(source, network, best.node), _finding(network, source.name, best, sorted(upstream))
+    return weighted, _finding(network, source.name, best, sorted(upstream))
 
 
 def _explained(network: Network, source: CaseSource, name: str, misfits: dict[str, float]) -> _Selection | None:
