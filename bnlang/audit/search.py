@@ -90,11 +90,16 @@ def _columns(copy: WorkingCopy, symptoms: Sequence[Symptom]) -> tuple[list[Findi
         rivals = list(columns.misread(copy, best, left))
         if copy.inferred - copy.searched and not rivals:
             gains = [(support.gain, edit.child) for edit, support in best.edits.items()]
-            gains += [(each.gain, each.nodes[0]) for each in disputed_table.disputes(copy)]
+            tables = {each.nodes[0]: each.gain for each in disputed_table.disputes(copy)}
+            gains += [(gain, name) for name, gain in tables.items()]
             rivals = list(columns.beside_hidden(copy, *max(gains))) if gains else []
-            # A link into a family that cannot be counted may show in the counts as its reverse.
+            # A link into a family that cannot be counted may show in the counts as its reverse, at a sound table.
             inferred = {each.nodes[::-1]: each.gain for each in _inferred(copy)} if best.edits and not rivals else {}
-            turned = {frozenset(e.link) for e, support in best.edits.items() if inferred.get(e.link, 0) > support.gain}
+            turned = {
+                frozenset(edit.link)
+                for edit, support in best.edits.items()
+                if inferred.get(edit.link, 0) > support.gain + tables.get(edit.child, 0)
+            }
             if turned - settled:
                 settled |= turned
                 continue
