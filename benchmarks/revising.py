@@ -5,7 +5,7 @@
 
 bnlearn gets the best of several settings for each figure: BIC, BDeu or AIC, from the expert's graph. On real cases it
 has BIC or BDeu by structural EM, or its score for incomplete data, from that graph or from none.
- It obeys the net's `tiers` and `forbid`.
+It obeys the net's `tiers` and `forbid`.
 """
 
 import argparse
