@@ -237,7 +237,7 @@ def _why(
     elif outcome == "undecided" and _is_apart(counted, expected, margin):
         reasons.append("the count is far off, but chance and the net's `ess` together could explain that")
     elif outcome == "agreed" and not is_near:
-        reasons.append("so few cases could be this far off by chance")
+        reasons.append("chance alone could put the cases this far off")
     return "; ".join(reasons)
 
 
