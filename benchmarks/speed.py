@@ -10,11 +10,12 @@ import shutil
 import tempfile
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import checking, editing, fitting, prediction, queries
+from benchmarks import checking, editing, experts, fitting, prediction, queries, revising
 from bnlang import check, formats
 from bnlang.model import DataSource
 
@@ -34,8 +35,8 @@ def medians(measure, *arguments):
 
 
 class Benchmarks:
-    def __init__(self, nets, scratch, rscript):
-        self.nets, self.scratch, self.rscript = nets, scratch, rscript
+    def __init__(self, nets, scratch, rscript, own_nets):
+        self.nets, self.scratch, self.rscript, self.own_nets = nets, scratch, rscript, own_nets
         self.peers = cache(lambda path: checking.peers(path, rscript))
 
     def net(self, name):
@@ -69,6 +70,26 @@ class Benchmarks:
             for damage, title in (("faults", "five faults"), ("empty", "20% of cells empty")):
                 ours = checking.check(self.files(name, cases, damage))
                 row(f"check {name}, {cases:,} cases, {title}", ours, sound, "clean")
+
+    def rough(self):
+        """An expert's draft, with every number a little off and a quarter of the links wrong."""
+        for name, cases in product(("alarm", "hepar2"), (2000, 20_000, 10**6)):
+            truth = experts.without_faint_links(formats.read(self.net(name)))
+            ((_, _, scene),) = revising.drafts([truth], 1, cases, 0.25, 0)
+            true = checking.check(replace(scene, belief=truth).save(self.scratch / "true.bn"), repeats=3)
+            path = scene.save(self.scratch / "rough.bn")
+            row(f"check rough {name}, {cases:,} cases", checking.check(path, repeats=1), true, "true net")
+            peer = self.rscript and checking.run(*revising.peer_command(path, self.rscript, "bic")).seconds
+            ours = checking.bnlang("revise", "--take", path).seconds
+            row(f"revise rough {name}, {cases:,} cases", ours, peer, "bnlearn")
+
+    def own(self):
+        for path in self.own_nets:
+            cold = checking.check(path, repeats=1)
+            row(f"check {path.stem}", cold)
+            row(f"revise {path.stem}", checking.bnlang("revise", "--take", path).seconds, cold, "check")
+            for title, edits in (("a number", editing.number_edits), ("a parent list", editing.parent_edits)):
+                row(f"edit {title} in {path.stem}, slowest of 6", max(edits(path, 6)), cold, "check")
 
     def editing(self):
         for name, cases in (("alarm", 10**6), ("munin", 20_000)):
@@ -190,14 +211,15 @@ class Benchmarks:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parts = "audit,damage,editing,requests,inference,sampling,prediction,fitting,commands,gaps,scale,memory"
+    parts = "audit,damage,rough,own,editing,requests,inference,sampling,prediction,fitting,commands,gaps,scale,memory"
     parser.add_argument("--only", default=parts)
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="one that has bnlearn and data.table")
+    parser.add_argument("--own", nargs="+", type=Path, default=[], help=".bn files with real data, to time as well")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs, so that the next run need not make them")
     options = parser.parse_args()
     print("| Work | bnlang | Against | Times as fast |\n| --- | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
-        benchmarks = Benchmarks(options.folder, options.keep or Path(scratch), options.rscript)
+        benchmarks = Benchmarks(options.folder, options.keep or Path(scratch), options.rscript, options.own)
         benchmarks.scratch.mkdir(exist_ok=True)
         for name in options.only.split(","):
             getattr(benchmarks, name)()

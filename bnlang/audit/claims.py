@@ -60,13 +60,20 @@ def stratify(source: CaseSource, child: str, parents: tuple[str, ...], parent: s
     return Strata(configs, counts, stratum, configs[:, axis], shape, correction(source, child, parents, parent))
 
 
+@remembered
+def _stated(source: CaseSource, node: Node) -> tuple[Floats, Floats]:
+    """The numbers and the `ess` of each configuration that occurs. The claims of all its parents share them."""
+    configs, _ = source.family(node.name, node.parents)
+    return node.distribution.probabilities(configs), node.distribution.config_ess(configs)
+
+
 class Claim:
     """The influence that a table gives one parent."""
 
-    def __init__(self, node: Node, parent: str, strata: Strata) -> None:
-        self.node, self.parent, self.strata = node, parent, strata
-        self.theta = node.distribution.probabilities(strata.configs)
-        self.ess = node.distribution.config_ess(strata.configs)
+    def __init__(self, source: CaseSource, node: Node, parent: str) -> None:
+        self.node, self.parent = node, parent
+        self.strata = strata = stratify(source, node.name, node.parents, parent)
+        self.theta, self.ess = _stated(source, node)
         self.expected = self.theta * strata.counts.sum(1, keepdims=True)
         self.merged = normalised(self._pooled(self.expected))  # the table with the parent averaged out
 
@@ -120,8 +127,9 @@ class Claim:
 class LinkClaim(Claim):
     """A link into a `table from` claims only that some state of the parent has the least odds ratio, or more."""
 
-    def __init__(self, node: Node, parent: str, strata: Strata) -> None:
-        super().__init__(node, parent, strata)
+    def __init__(self, source: CaseSource, node: Node, parent: str) -> None:
+        super().__init__(source, node, parent)
+        strata = self.strata
         self.theta = self.merged[strata.stratum]
         self.theta[strata.value == 0, self.theta.sum(0).argmax()] *= LEAST_ODDS_RATIO
         self.theta = normalised(self.theta)
@@ -151,7 +159,7 @@ class LinkClaim(Claim):
 @remembered
 def claim(source: CaseSource, node: Node, parent: str) -> Claim:
     kind = Claim if node.table_from is None else LinkClaim
-    return kind(node, parent, stratify(source, node.name, node.parents, parent))
+    return kind(source, node, parent)
 
 
 @remembered

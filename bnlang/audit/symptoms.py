@@ -53,8 +53,9 @@ def dependences(copy: WorkingCopy) -> Iterator[Link]:
         copy.tick()
         shown = (
             Link(parent, child)
-            for parent, _, test in found
-            if test.is_significant(copy.levels.missing)
+            for parent, rough, test in found
+            if rough <= copy.levels.missing / 3  # in a small net every pair passes the screen
+            and test.is_significant(copy.levels.missing)
             and test.matters(copy.expert.tolerance)
             and withstands_design(copy, parent, child, copy.network[child].parents)
         )

@@ -24,6 +24,8 @@ from bnlang.data.counting import (
 from bnlang.data.fingerprint import chance_of_repeat, ends, fingerprint
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
+from bnlang.errors import BnlangError
+from bnlang.limits import MAX_CROSSED_CELLS
 from bnlang.model import Ints
 from bnlang.progress import Progress, silent
 from bnlang.urgency import give_way
@@ -169,7 +171,13 @@ class Cases:
 
     def in_pieces(self, child: str, parents: Sequence[str], others: Sequence[str]) -> list[Request]:
         """Requests for `crossed` whose counts are each small enough to be tested at once."""
-        cells = self.family(child, parents).counts.size * sum(map(self.sizes.__getitem__, others))
+        own, widest = self.family(child, parents).counts.size, max(others, key=self.sizes.__getitem__, default=None)
+        if widest and (most := own * self.sizes[widest]) > MAX_CROSSED_CELLS:
+            raise BnlangError(
+                f"testing `{child}` against `{widest}` takes {most:,} counts, and the limit is {MAX_CROSSED_CELLS:,}: "
+                "merge states, or `ignore` one of the two"
+            )
+        cells = own * sum(map(self.sizes.__getitem__, others))
         step = max(1, PIECE_CELLS * len(others) // max(cells, 1))
         return [(child, parents, others[start : start + step]) for start in range(0, len(others) * bool(cells), step)]
 

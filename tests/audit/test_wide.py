@@ -1,4 +1,4 @@
-"""A noisy-or node with so many parents that few cases share a configuration."""
+"""A noisy-or node with so many parents that few cases share a configuration, and nodes with very many states."""
 
 import numpy as np
 import pytest
@@ -46,3 +46,11 @@ def test_a_family_that_is_seldom_complete_does_not_pass_in_silence(tmp_path):
     columns = {name: np.where(rng.random(1000) < 0.2, None, cells) for name, cells in draw(cases=1000).items()}
     (note,) = of_rule(check(tmp_path, NET, columns), "untested")
     assert list(note.nodes) == ["E"]
+
+
+def test_two_nodes_with_too_many_states_to_cross_are_refused_by_name(tmp_path):
+    states = [f"s{i}" for i in range(10_000)]
+    node = f" {{\n states {', '.join(states)}\n table {{ {', '.join(['0.0001'] * len(states))} }}\n}}\n"
+    checked = check(tmp_path, f"node A{node}node B{node}", {"A": np.array(states), "B": np.array(states[::-1])})
+    (refusal,) = of_rule(checked, "audit-refused")
+    assert "`A` against `B` takes 100,000,000 counts" in refusal.message
