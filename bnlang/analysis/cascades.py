@@ -30,7 +30,6 @@ def audit_beside(
     progress: Progress,
 ) -> Audit:
     """The audit, but for faulty nodes, their descendants, and the columns in which the readers found errors."""
-    from bnlang.audit.rules import missing_link
     from bnlang.audit.run import audit
 
     # Overruled, the tables that stand in for faulty ones are mended before a sound neighbour can be blamed for them.
@@ -49,6 +48,11 @@ def audit_beside(
     turned = (each for each in compilation.diagnostics if each.rule == "reversed-cuts" and each.evidence["certain"])
     miscoded |= {(source, node) for each in turned for node in each.nodes for source in recorded}
     doubtful |= {(source, near) for source, node in miscoded for near in _blanket(network, node, recorded[source])}
+    # A column that tells which cells were lost depends on the node, perhaps by a link that cannot be found now.
+    for source in sources:
+        lost = [node for name, node in miscoded if name == source.name]
+        if lost and (cases := source.as_cases()):
+            doubtful |= {(source.name, near) for node in lost for near in cases.missingness_predictors.get(node, ())}
 
     unnumbered = network.descendants(network.without_numbers)
     doubtful |= {(source, node) for source in recorded for node in unnumbered}
@@ -63,11 +67,7 @@ def audit_beside(
         return tuple(finding for finding in findings if not is_cascade(finding))
 
     # The repair of a cascading error may have changed a sound node, and what was found there afterwards rests on it.
-    cascades = list(filter(is_cascade, result.findings))
-    doubtful |= {(each.source, node.name) for each in cascades for node in each.repair}
-    # A link suggested at a miscoded column may run the other way, and then explains the table at its other end.
-    suggested = (each for each in cascades if each.rule == missing_link.NAME)
-    doubtful |= {(each.source, each.nodes[0]) for each in suggested if (each.source, each.nodes[1]) in miscoded}
+    doubtful |= {(each.source, node.name) for each in filter(is_cascade, result.findings) for node in each.repair}
     held_back = frozenset(doubtful | {(source, node) for source in recorded for node in compilation.affected})
     return replace(result, findings=kept(result.findings), accepted=kept(result.accepted), held_back=held_back)
 

@@ -14,6 +14,7 @@ from tests.support import ROOT
 
 PATIENCE = 120_000  # milliseconds; a slow machine must not fail a test
 SETTINGS = {
+    "remote.autoForwardPorts": False,  # its notices would move the ones that a test clicks
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
     "files.autoSave": "off",
