@@ -115,7 +115,8 @@ def _explained(network: Network, source: CaseSource, name: str, misfits: dict[st
     own_chance = 3 * math.sqrt(counts.size / 4)
     is_explained = left < chance + _UNEXPLAINED * gain and misfits[name] - own < own_chance + 4 * _UNEXPLAINED * gain
     is_as_predicted = abs(above - predicted) < 0.75 * predicted + 3 * math.sqrt(2 * predicted)
-    is_sure = gain > 2 * _LEAST_MISFIT and min(own, above) > DECISIVE
+    is_beyond_ess = misfits[name] + sum(higher) > gain / 2  # the gain takes the rows as exact, and the misfits do not
+    is_sure = gain > 2 * _LEAST_MISFIT and min(own, above) > DECISIVE and is_beyond_ess
     if is_sure and is_as_predicted and is_explained and common.max() > _LEAST_ODDS * common.min():
         return _Selection(gain, name, stated, observed)
     return None
