@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.model import Floats, Network
+from bnlang.model import Floats, Network, Query, Term
 from bnlang.model.names import spell
 from bnlang.sources.cases import CaseSource
 from bnlang.stats.rows import normalised
@@ -21,6 +21,15 @@ def stated_shares(network: Network, node: str) -> Floats:
     from bnlang.inference import Engine
 
     return Engine(network).posterior([node], {})
+
+
+def stated_variances(network: Network, node: str) -> Floats:
+    """Of each state's share, from the `ess` of the rows."""
+    from bnlang.inference import Engine
+    from bnlang.inference.intervals import variance
+
+    engine, queries = Engine(network), (Query((Term(node, state),)) for state in range(len(network[node].states)))
+    return np.array([variance(network, engine.gradient(query)) for query in queries])
 
 
 def selected(source: CaseSource, network: Network, node: str) -> CaseSource:

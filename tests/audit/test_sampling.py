@@ -6,10 +6,15 @@ import pyarrow.csv
 import pytest
 
 import bnlang
+from bnlang import formats
 from bnlang.analysis import Workspace
+from bnlang.audit.rules import selected_cases
 from bnlang.edits import apply
+from bnlang.inference import sample
+from bnlang.stats.rows import normalised
 from tests.audit import collecting
 from tests.audit.mill import MILL, draw, edited, warned
+from tests.scoring.nets import source_of
 from tests.support import SHARED, needs_shared
 
 WRONG_ROW = edited(("no, day: 0.1, 0.9", "no, day: 0.4, 0.6"))
@@ -163,3 +168,15 @@ def test_flights_share_their_days_weather_and_visibility_still_shows():
     assert found[0] == ("dependent-cases",)
     assert ("missing-link", "Visib", "ArrDelay") in found
     assert len(found) <= 12
+
+
+@needs_shared
+def test_rows_that_stray_within_their_ess_are_not_taken_for_selection(tmp_path):
+    net = formats.read(SHARED / "nets" / "alarm.bif.gz")
+    unsure = net.with_nodes(*(n.with_table(ess=np.full(len(n.distribution.rows), 50.0)) for n in net.nodes.values()))
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        world = net.with_nodes(
+            *(n.with_table(rows=normalised(rng.gamma(50 * n.distribution.rows))) for n in net.nodes.values())
+        )
+        assert selected_cases.find(unsure, source_of(unsure, sample(world, 5000, seed)), set()) is None, seed

@@ -27,7 +27,7 @@ from bnlang.model import Floats, Network, Node, Place
 from bnlang.model.names import spell
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
-from bnlang.sources.selection import selected, stated_shares
+from bnlang.sources.selection import selected, stated_shares, stated_variances
 from bnlang.stats.rows import half_deviance, normalised, xlogy
 from bnlang.stats.thresholds import DECISIVE
 from bnlang.wording import listed, number
@@ -115,11 +115,13 @@ def _explained(network: Network, source: CaseSource, name: str, misfits: dict[st
     own_chance = 3 * math.sqrt(counts.size / 4)
     is_explained = left < chance + _UNEXPLAINED * gain and misfits[name] - own < own_chance + 4 * _UNEXPLAINED * gain
     is_as_predicted = abs(above - predicted) < 0.75 * predicted + 3 * math.sqrt(2 * predicted)
-    is_beyond_ess = misfits[name] + sum(higher) > gain / 2  # the gain takes the rows as exact, and the misfits do not
-    is_sure = gain > 2 * _LEAST_MISFIT and min(own, above) > DECISIVE and is_beyond_ess
-    if is_sure and is_as_predicted and is_explained and common.max() > _LEAST_ODDS * common.min():
-        return _Selection(gain, name, stated, observed)
-    return None
+    is_sure = gain > 2 * _LEAST_MISFIT and min(own, above) > DECISIVE
+    if not (is_sure and is_as_predicted and is_explained and common.max() > _LEAST_ODDS * common.min()):
+        return None
+    # The gain takes the rows as exact, so the shares must also lie beyond what the rows' `ess` allows.
+    variances = stated_variances(network, name) + stated * (1 - stated) / sizes.sum()
+    is_beyond_ess = ((observed - stated) ** 2 > 2 * _LEAST_MISFIT * variances).any()
+    return _Selection(gain, name, stated, observed) if is_beyond_ess else None
 
 
 def _finding(network: Network, source: str, found: _Selection, upstream: list[str]) -> Finding:
