@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -59,6 +60,23 @@ def prepare(net: Path, cases: int, folder: Path, damage: str = "") -> Path:
             blank(scene, 0.2, rng)
         scene.save(path)
     return path
+
+
+def complete_cases(path: Path, folder: Path) -> Path:
+    """A copy of a net with one CSV or Parquet source, beside those of its rows that have no gap."""
+    import pandas as pd
+
+    from bnlang.analysis import load
+
+    network, (source,) = load(path)
+    sizes, name = source.cases.sizes, network.sources[0].path
+    kept = np.concatenate([np.all([b.columns[n] < sizes[n] for n in sizes], 0) for b in source.cases.batches()])
+    (folder := folder / f"{path.stem}-complete").mkdir(exist_ok=True)
+    if name.endswith(".parquet"):
+        pd.read_parquet(path.parent / name)[kept].to_parquet(folder / name, index=False)
+    else:
+        pd.read_csv(path.parent / name, dtype=str, keep_default_na=False)[kept].to_csv(folder / name, index=False)
+    return Path(shutil.copy(path, folder))
 
 
 def peers(path: Path, rscript: str | None) -> dict[str, float]:

@@ -85,11 +85,13 @@ class Benchmarks:
 
     def own(self):
         for path in self.own_nets:
-            cold = checking.check(path, repeats=1)
-            row(f"check {path.stem}", cold)
+            cold, complete = checking.check(path, repeats=3), checking.complete_cases(path, self.scratch)
+            row(f"check {path.stem}", cold, checking.check(complete, repeats=3), "complete cases")
             row(f"revise {path.stem}", checking.bnlang("revise", "--take", path).seconds, cold, "check")
             for title, edits in (("a number", editing.number_edits), ("a parent list", editing.parent_edits)):
-                row(f"edit {title} in {path.stem}, slowest of 6", max(edits(path, 6)), cold, "check")
+                times = edits(path, 40)
+                for figure, percent in (("median", 50), ("95th percentile", 95)):
+                    row(f"edit {title} in {path.stem}, {figure}", np.percentile(times, percent), cold, "check")
 
     def editing(self):
         for name, cases in (("alarm", 10**6), ("munin", 20_000)):
