@@ -1,6 +1,6 @@
 """Giving a node other parents. New rows stand where the rows that they come from stood, beside the same comments."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace as changed
 from typing import NamedTuple
 
@@ -33,7 +33,10 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     new = changed(repair, parents=(*kept, *(parent for parent in repair.parents if parent not in kept)))
     edits: list[TextEdit] = []
     if new.parents != old.parents:
-        edits += _edit_parents(compilation, old, new) + _edit_acceptances(compilation, old, new)
+        edits += _edit_parents(compilation, old, new)
+        for pattern in accepted_rows(compilation, old):
+            is_default = text[slice(*pattern.span)] == old.distribution.default_row
+            edits += edit_pattern(text, pattern, () if is_default else old.parents, new.parents)
     if old.table_from is not None:
         return edits
     table = table_of(compilation, old.name)
@@ -119,29 +122,35 @@ def _edit_parents(compilation: Compilation, old: Node, new: Node) -> list[TextEd
         return [insert_before(text, declaration, table_of(compilation, old.name), line)]
     if not new.parents:
         return [remove(text, statement)]
-    return _edit_list(text, statement.all("reference"), old, new, spell)
+    return _edit_list(text, statement.all("reference"), old.parents, new.parents, spell)
 
 
-def _edit_acceptances(compilation: Compilation, old: Node, new: Node) -> list[TextEdit]:
-    """An `accept` of one row names a state for each parent."""
-    edits = []
+def accepted_rows(compilation: Compilation, node: Node) -> Iterator[Syntax]:
+    """The pattern in each `accept` of one of the node's rows, which names a state for each parent."""
     for declaration in compilation.tree.declarations:
         pattern = declaration.kind == "accept" and declaration.find("pattern")
-        if pattern and declaration["reference"].text == old.name:
-            if new.parents and len(pattern.children) == len(old.parents) and pattern.texts("state") != ("leak",):
-                edits += _edit_list(compilation.text, pattern.children, old, new, lambda _: "*")
-            else:
-                edits.append(TextEdit(pattern.span, "else"))
-    return edits
+        if pattern and declaration["reference"].text == node.name:
+            yield pattern
 
 
-def _edit_list(text: str, items: list[Syntax], old: Node, new: Node, added: Callable[[str], str]) -> list[TextEdit]:
+def edit_pattern(text: str, pattern: Syntax, old: Sequence[str], new: Sequence[str]) -> list[TextEdit]:
+    """From the old parents to the new ones."""
+    if new and len(pattern.children) == len(old):
+        return _edit_list(text, pattern.children, old, new, lambda _: "*")
+    return [TextEdit(pattern.span, "else")]
+
+
+def _edit_list(
+    text: str, items: list[Syntax], old: Sequence[str], new: Sequence[str], added: Callable[[str], str]
+) -> list[TextEdit]:
     """Bring a list with an item for each old parent into line with the new ones."""
-    gone = [index for index, parent in enumerate(old.parents) if parent not in new.parents]
-    if len(gone) == len(old.parents) - len(new.parents) == 1:
+    gone = [index for index, parent in enumerate(old) if parent not in new]
+    if len(gone) == 1 and [parent for parent in old if parent in new] == [*new]:
         return remove_item(text, items, gone[0])
-    spelled = {parent: text[slice(*item.span)] for parent, item in zip(old.parents, items, strict=True)}
-    words, end = [spelled.get(parent) or added(parent) for parent in new.parents], items[-1].span.end
-    edits = [TextEdit(item.span, word) for item, word in zip(items, words, strict=False) if gone]
+    spelled = {parent: text[slice(*item.span)] for parent, item in zip(old, items, strict=True)}
+    words, end = [spelled.get(parent) or added(parent) for parent in new], items[-1].span.end
+    edits = [
+        TextEdit(item.span, word) for item, word in zip(items, words, strict=False) if word != text[slice(*item.span)]
+    ]
     edits += [edit for index in range(len(words), len(items)) for edit in remove_item(text, items[: index + 1], index)]
     return edits + [TextEdit(Span(end, end), f", {word}") for word in words[len(items) :]]

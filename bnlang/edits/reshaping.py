@@ -18,6 +18,7 @@ from bnlang.compiler.report import Report
 from bnlang.diagnostics import Diagnostic
 from bnlang.edits.digits import round_row
 from bnlang.edits.edit import Fix, TextEdit
+from bnlang.edits.links import accepted_rows, edit_pattern
 from bnlang.edits.rows import share_marks, tail
 from bnlang.edits.statements import remove, replace_rows
 from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
@@ -58,12 +59,13 @@ def reshape(compilation: Compilation, diagnostic: Diagnostic, network: Network, 
     if not table.is_for_other_parents():
         return []
     fixes: dict[str, list[TextEdit]] = {}
-    for match in islice(table.matches(), _MOST_OFFERED):
+    matches = list(islice(table.matches(), _MOST_OFFERED))
+    for match in matches:
         if edits := table.rewritten(match):
-            fixes.setdefault(table.title(match), edits)
+            fixes.setdefault(table.title(match), edits + table.acceptances(match))
     for source in sources:
         if source.as_cases() and all(map(source.covers, node.family)):
-            fixes[f"Fill the rows from {spell(source.name)}"] = table.filled(source)
+            fixes[f"Fill the rows from {spell(source.name)}"] = table.filled(source) + table.acceptances(matches[0])
     return [Fix(title, "reshape-rows", tuple(edits), True) for title, edits in fixes.items()]
 
 
@@ -142,6 +144,17 @@ class _Written:
                 line = [" ".join([key, *row.effect]).lstrip() + row.tail]
                 cells.append((row.origin, line if is_certain else row_cells(key, row.effect, row.tail)))
         return replace_rows(self._compilation.text, self._block, cells) if cells else []
+
+    def acceptances(self, match: _Match) -> list[TextEdit]:
+        """An `accept` of a row follows the rows, unless it does not fit them as they are written."""
+        old, edits = [match.get(column, "") for column in range(len(self._columns))], []
+        for pattern in accepted_rows(self._compilation, self._node):
+            cells = pattern.children
+            if len(cells) == len(old) and all(
+                cells[at].kind == "any" or cells[at].text in self._network[match[at]].states for at in match
+            ):
+                edits += edit_pattern(self._compilation.text, pattern, old, self._node.parents)
+        return edits
 
     def filled(self, source: Source) -> list[TextEdit]:
         """As `table from` would, so each row is worth its cases and bears their mark."""

@@ -69,7 +69,7 @@ def test_the_rows_can_be_filled_from_the_cases(tmp_path):
     counts = {"yes,yes": 100, "yes,no": 300, "no,yes": 600, "no,no": 900}
     lines = [f"{key},on,{count}\n{key},off,{1000 - count}\n" for key, count in counts.items()]
     (tmp_path / "d.csv").write_text("A,B,X,n\n" + "".join(lines))
-    text = 'data d from "d.csv" { weight "n" }\n' + net("A, B", BY_A)
+    text = 'data d from "d.csv" { weight "n" }\naccept disputed-table X(no) because "x"\n' + net("A, B", BY_A)
     table = offered(tmp_path, text)["Fill the rows from d"].network["X"].distribution
     np.testing.assert_allclose(table.rows[:, 0], [0.1, 0.3, 0.6, 0.9], atol=0.002)
     assert table.shared_marks and table.ess.tolist() == [1001] * 4
@@ -90,3 +90,22 @@ def test_a_cause_that_is_no_longer_a_parent_can_be_removed(tmp_path):
 
 def test_rows_that_are_all_too_short_give_one_error(tmp_path):
     assert len(Workspace().compile(tmp_path / "net.bn", net("A, C", BY_A)).compilation.errors) == 1
+
+
+@pytest.mark.parametrize(
+    ("parents", "rows", "before", "after"),
+    [
+        ("C, A", BY_A, "no", "*, no"),
+        ("A, C", BY_A, "no, mid", "no, mid"),
+        ("A", BY_A_C, "yes, low", "yes"),
+        ("C", BY_A_C, "yes, low", "low"),
+        ("C, A", BY_A_C, "yes, low", "low, yes"),
+        ("C, A", BY_A_C, "low, yes", "low, yes"),
+        ("A, C, B", BY_A_C, "else", "else"),
+        ("", BY_A, "no", "else"),
+    ],
+)
+def test_an_accepted_row_follows_the_parents(tmp_path, parents, rows, before, after):
+    line = 'accept disputed-table X({}) because "x"\n'
+    (result,) = offered(tmp_path, net(parents, rows) + line.format(before)).values()
+    assert result.compilation.text.endswith(line.format(after))

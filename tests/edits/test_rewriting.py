@@ -86,6 +86,15 @@ def test_any_change_of_one_link_gives_the_repair_and_keeps_the_comments(name, en
         assert after.count("\n") == after.count(ending)
 
 
+def test_an_accepted_base_stays_the_base_under_a_new_cause():
+    node = "node B {\n  states y, n\n  parents A\n  logistic {\n    base: 0.1\n    A = yes: 2\n  }\n}\n"
+    text = ROOTS + ROOTS[ROOTS.index("node") :].replace("node A", "node C") + node
+    text += 'accept disputed-table B(base) because "x"\n'
+    repair = compiled(text.replace("parents A", "parents A, C").replace("A = yes: 2", "A = yes: 2\nC = yes: 3"))
+    after = compiled(apply(text, relink(compiled(text), repair.network["B"])))
+    assert after.network.acceptances == repair.network.acceptances
+
+
 def test_rows_that_a_new_link_leaves_alone_keep_their_spelling():
     lesion = compiled(TOUR_TEXT).network["Lesion"].distribution.dense
     dense = np.stack([lesion, lesion], axis=2)
