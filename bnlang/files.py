@@ -15,6 +15,8 @@ from pathlib import Path
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_NET_BYTES
 
+SIGNATURE = "Written by bnlang"  # in every report and picture
+
 
 def read_bytes(path: Path) -> bytes:
     """A regular file's content, unpacked if its name ends in .gz."""
@@ -44,6 +46,11 @@ def protect(path: Path, force: bool) -> None:
     """For the files that may hold someone's work."""
     if os.path.lexists(path) and not force:
         raise BnlangError("already exists: give --force to overwrite it", path=path)
+
+
+def is_signed(path: Path) -> bool:
+    """Whether this is a report or a picture of ours, which holds nobody's work."""
+    return path.is_file() and path.stat().st_size <= MAX_NET_BYTES and SIGNATURE.encode() in read_bytes(path)
 
 
 def write_bytes(path: Path, content: bytes, *, is_edit: bool = False) -> None:

@@ -9,6 +9,7 @@ from bnlang.analysis import Analysis, Workspace
 from bnlang.analysis.messages import Message, messages
 from bnlang.analysis.rendering import full
 from bnlang.api.net import Net
+from bnlang.api.pictures import check_output, draw
 from bnlang.compiler.compilation import failure
 from bnlang.diagnostics import FAILING
 from bnlang.errors import BnlangError
@@ -57,17 +58,22 @@ class Checked:
 
         return check_html(self.analysis)
 
-    def report(self, path: str | os.PathLike[str], *, folds: int | None = None, progress: Progress = silent) -> None:
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        folds: int | None = None,
+        force: bool = False,
+        progress: Progress = silent,
+    ) -> None:
         """Write the HTML page of `bnlang report`. `folds` is as in `Net.validate`."""
         from bnlang.report.page import report
 
-        check_report_name(Path(path))
+        check_output(Path(path), "report", force)
         write_bytes(Path(path), report(self.analysis, progress, folds, self.data).encode(errors="replace"))
 
-    def draw(self, path: str | os.PathLike[str]) -> None:
+    def draw(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write an .svg, .png or .pdf picture of the net, with the disputes marked."""
-        from bnlang.api.pictures import draw
-
         analysis = self.analysis
         if errors := analysis.compilation.errors:  # the net would lack nodes
             raise failure(analysis.path, analysis.compilation.text, errors)
@@ -75,12 +81,7 @@ class Checked:
             if found.rule in ("unreadable-source", "audit-refused"):  # a picture without marks would look clean
                 message = f"{found.message}\n--no-sources draws the net without its sources"
                 raise BnlangError(message, path=analysis.path)
-        draw(analysis.network, Path(path), analysis)
-
-
-def check_report_name(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise BnlangError("the name of a report ends in .html", path=path)
+        draw(analysis.network, Path(path), force, analysis)
 
 
 def check(

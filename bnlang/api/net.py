@@ -230,11 +230,11 @@ class Net:
 
         return bind(self, data, sheet, encoding, silent)[0].text
 
-    def draw(self, path: str | os.PathLike[str]) -> None:
+    def draw(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write an .svg, .png or .pdf picture of the net alone. The result of `check` draws its disputes too."""
         from bnlang.api.pictures import draw
 
-        draw(self.network, Path(path))
+        draw(self.network, Path(path), force)
 
     @cached_property
     def _engine(self) -> Engine:

@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from bnlang.files import SIGNATURE
+
 POINTS_PER_INCH = 72
 PAGE_WIDTH = 570  # points
 FONT_SIZE = 9
@@ -41,12 +43,11 @@ _STYLE = {
     "ytick.labelcolor": MUTED,
     "legend.frameon": False,
 }
-_NO_METADATA: dict[str, dict[str, Any]] = {
+_METADATA: dict[str, dict[str, Any]] = {
     "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
-    "pdf": {"CreationDate": None},
-    "png": {},
+    "pdf": {"CreationDate": None, "Creator": SIGNATURE},
+    "png": {"Software": SIGNATURE},
 }
-FORMATS = tuple(_NO_METADATA)
 
 
 @contextmanager
@@ -93,8 +94,10 @@ def new_figure(width: float, height: float) -> Figure:
 def encode(figure: Figure, format: str) -> bytes:
     stream = io.BytesIO()
     dpi = min(200, MOST_PIXELS / max(figure.get_size_inches()))
-    figure.savefig(stream, format=format, dpi=dpi, metadata=_NO_METADATA[format])
-    return stream.getvalue()
+    figure.savefig(stream, format=format, dpi=dpi, metadata=_METADATA[format])
+    # As a comment before the element, which `inline` leaves behind.
+    signed = f"<!-- {SIGNATURE} -->\n<svg".encode()
+    return stream.getvalue().replace(b"<svg", signed, 1) if format == "svg" else stream.getvalue()
 
 
 def inline(svg: bytes) -> str:

@@ -54,8 +54,8 @@ def test_compiling_replaces_a_compiled_net_and_no_other_archive(net):
 @pytest.mark.parametrize(
     "command",
     [
-        "report net.bn -o out.html",
-        "graph net.bn -o out.svg",
+        "report net.bn --force -o out.html",
+        "graph net.bn --force -o out.svg",
         "compile net.bn --force -o out.npz",
         "convert net.bn --force out.xdsl",
         "sample net.bn --force -o out.csv",
@@ -78,6 +78,23 @@ def test_an_output_follows_a_link_to_its_own_kind(net):
     net.with_name("latest.svg").symlink_to("published.svg")
     assert run(["graph", "net.bn", "-o", "latest.svg"]) == 0
     assert b"<svg" in net.with_name("published.svg").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["out.html", "out.svg", "out.png", "out.pdf"])
+def test_only_a_report_or_a_picture_of_ours_is_replaced_unasked(net, capsys, name):
+    output, command = net.with_name(name), ["report" if name == "out.html" else "graph", "net.bn", "-o", name]
+    output.write_bytes(b"<svg>a day's work</svg>")
+    assert run(command) == 2
+    assert "--force" in capsys.readouterr().err
+    checked = bnlang.check(net)
+    with pytest.raises(bnlang.BnlangError, match="already exists"):
+        (checked.report if name == "out.html" else checked.draw)(output)
+    assert output.read_bytes() == b"<svg>a day's work</svg>"
+    assert run([*command, "--force"]) == 0
+    first = output.read_bytes()
+    net.write_bytes(TIDY.replace(b"A", b"Other"))
+    assert run(command) == 0
+    assert output.read_bytes() != first
 
 
 def test_a_read_only_file_is_not_replaced(net, capsys):

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Net
+from bnlang.cli.asking import Data, Force, Net
 from bnlang.cli.terminal import interruptible, progress_bar
 from bnlang.errors import BnlangError
 from bnlang.wording import plain, plural
@@ -14,6 +14,7 @@ def command(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="An .svg, .png or .pdf file to write.")],
     data: Data = None,
     alone: Annotated[bool, Option("--no-sources", help="Draw the net alone, without reading its sources.")] = False,
+    force: Force = False,
 ) -> None:
     """Draw a net, with what its sources dispute marked. `bnlang convert` writes DOT and Mermaid.
 
@@ -24,12 +25,12 @@ def command(
     with interruptible(), progress_bar() as progress:
         from bnlang.api.checking import check
         from bnlang.api.net import load
-        from bnlang.api.pictures import picture_format
+        from bnlang.api.pictures import check_output
 
-        picture_format(output)
+        check_output(output, "picture", force)
         if alone and data:
             raise BnlangError("--no-sources and --data exclude each other")
         loaded = load(net)  # refuses a net with mistakes, which would lack nodes
         checked = None if alone else check(net, data, progress=progress)
-        (checked or loaded).draw(output)
+        (checked or loaded).draw(output, force=force)
     print(plain(f"wrote {output}: {checked.summary if checked else plural(len(loaded.nodes), 'node')}"))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Folds, Net
+from bnlang.cli.asking import Data, Folds, Force, Net
 from bnlang.cli.terminal import interruptible, progress_bar
 from bnlang.wording import plain
 
@@ -13,6 +13,7 @@ def command(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="Where to write the page.")],
     data: Data = None,
     folds: Folds = None,
+    force: Force = False,
 ) -> None:
     """Write one page on how a net holds up, for a reader who is no statistician. It works offline and prints.
 
@@ -23,9 +24,10 @@ def command(
         bnlang report alarm.xdsl --data cases.csv -o alarm.html
     """
     with interruptible(), progress_bar() as progress:
-        from bnlang.api.checking import check, check_report_name
+        from bnlang.api.checking import check
+        from bnlang.api.pictures import check_output
 
-        check_report_name(output)
+        check_output(output, "report", force)
         checked = check(net, data, progress=progress)
-        checked.report(output, folds=folds, progress=progress)
+        checked.report(output, folds=folds, force=force, progress=progress)
     print(plain(f"wrote {output}: {checked.summary}"))
