@@ -15,8 +15,7 @@ class Span(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True)
-class Related:
+class Related(NamedTuple):
     """Another place that matters: a span of the same text, or a line of the file at `path`."""
 
     message: str

@@ -429,7 +429,7 @@ def loads(text: str, path: str | os.PathLike[str] | None = None) -> Net:
 def dumps(net: Net, *, tidy: bool = False) -> str:
     """The net as .bn text: that which it was read from, if any. `tidy` lays it out as `bnlang fmt` does."""
     from bnlang.edits.writer import write_network
-    from bnlang.syntax import format_text
+    from bnlang.syntax.formatter import format_text
 
     if not isinstance(net, Net):
         raise BnlangError(f"expected a Net, not a {type(net).__name__}")

@@ -1,6 +1,5 @@
 """The `bnlang` program."""
 
-import gc
 import importlib
 import inspect
 import io
@@ -96,8 +95,6 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
-    # Imports and parsing make many objects and little garbage.
-    gc.set_threshold(100_000)
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
         if getattr(sys, name) is None:  # the caller closed it

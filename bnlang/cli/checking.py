@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from bnlang.analysis import Workspace, settings
 from bnlang.analysis.messages import Message, messages
@@ -30,8 +30,7 @@ RENDERERS: dict[str, Callable[[Message], str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """All that is kept of a net once it is checked."""
 
     net: Path

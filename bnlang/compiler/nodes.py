@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,7 @@ from bnlang.syntax.messages import shown
 from bnlang.syntax.tree import Branch
 
 
-@dataclass(frozen=True)
-class _Head:
+class _Head(NamedTuple):
     """What a declaration says of its node apart from the numbers."""
 
     variable: Variable

@@ -1,7 +1,7 @@
 """From the parts of a net back to the text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bnlang.diagnostics import Span
 from bnlang.model import Place
@@ -10,8 +10,7 @@ from bnlang.syntax import Syntax
 _NAMED = ("network", "node", "group", "source", "proposal")
 
 
-@dataclass(frozen=True)
-class SourceMap:
+class SourceMap(NamedTuple):
     nodes: Mapping[str, Syntax]  # each node's declaration; its parts are looked up on demand
     others: Mapping[Place, Syntax]
 

@@ -136,7 +136,7 @@ class Coder:
             evidence = {"lines": [line for line, _ in asides]}
             found.append(Problem("skipped-row", "info", message, line=asides[0][0], evidence=evidence))
         found += self._remarks
-        return tuple(replace(problem, evidence={"source": self._source.name, **problem.evidence}) for problem in found)
+        return tuple(problem._replace(evidence={"source": self._source.name, **problem.evidence}) for problem in found)
 
     def labelled(self, column: str, progress: Progress) -> tuple[list[str], Callable[[Progress], Iterator[Batch]]]:
         """The values of a column, and a scan whose batches give each case's under LABEL."""

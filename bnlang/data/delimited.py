@@ -13,7 +13,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -134,6 +134,18 @@ class Delimited(TextTable):
         return max(choices, key=lambda choice: choice[0])[1:]
 
     def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
+        if not self._is_small:
+            yield from self._scan(columns)
+            return
+        self._version.check()
+        yield from (chunk._replace(cells={index: chunk.cells[index] for index in columns}) for chunk in self._whole)
+
+    @cached_property
+    def _whole(self) -> list[Chunk]:
+        """A small file is parsed once, though a check scans it several times."""
+        return list(self._scan(range(len(self.header))))
+
+    def _scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
         blocks = self._body()
         parsed = map(Parsed, blocks) if self._is_small else in_threads(partial(self._parse, columns), blocks)
         line = self._skipped

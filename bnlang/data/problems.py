@@ -2,23 +2,21 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bnlang.diagnostics import Severity
 from bnlang.errors import BnlangError
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     rule: str
     severity: Severity
     message: str
     node: str | None = None
     column: str | None = None
     line: int | None = None  # of the data file
-    evidence: Mapping[str, Any] = field(default_factory=dict)
+    evidence: Mapping[str, Any] = {}
     help: str = ""
 
 

@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +20,8 @@ np.empty(2**25 - 2**16, np.uint8)
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Like `map`, and never more than a few items ahead of the caller."""
+    from concurrent.futures import Future, ThreadPoolExecutor  # a small check needs no threads
+
     pool = ThreadPoolExecutor(WORKERS)
     pending: deque[Future[Result]] = deque()
     try:

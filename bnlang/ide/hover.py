@@ -22,8 +22,9 @@ from bnlang.scoring.estimate import engine_of
 from bnlang.sources.provenance import standing
 from bnlang.sources.source import Estimates, Source
 from bnlang.stats.thresholds import Z_95
-from bnlang.syntax import Occurrence, Syntax
+from bnlang.syntax import Syntax
 from bnlang.syntax.layout import align
+from bnlang.syntax.occurrences import Occurrence
 from bnlang.wording import figure, listed, plural
 
 MOST_STATES = 24

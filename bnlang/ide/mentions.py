@@ -6,7 +6,8 @@ from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
 from bnlang.ide import declared
 from bnlang.ide.context import Context
-from bnlang.syntax import Occurrence, Syntax, occurrences
+from bnlang.syntax import Syntax
+from bnlang.syntax.occurrences import Occurrence, occurrences
 from bnlang.syntax.words import name_of
 
 

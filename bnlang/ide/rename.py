@@ -19,7 +19,8 @@ from bnlang.ide import declared
 from bnlang.ide.mentions import mentions
 from bnlang.model import ColumnBinding, DataSource, Network, Place
 from bnlang.model.names import quote, spell
-from bnlang.syntax import Occurrence, Syntax
+from bnlang.syntax import Syntax
+from bnlang.syntax.occurrences import Occurrence
 from bnlang.syntax.words import unquote
 
 

@@ -1,6 +1,5 @@
 """A base rate and an odds ratio for each cause: the proportional-odds model (McCullagh, 1980)."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,7 +45,6 @@ class _Shifted(NamedTuple):
         return self.cumulative[:, 1:-1] * (1 - self.cumulative[:, 1:-1])
 
 
-@dataclass(frozen=True, eq=False)
 class Logistic(Distribution):
     """Each cause that is present multiplies the odds of "this state or an earlier one", for every state.
 

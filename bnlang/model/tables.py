@@ -179,7 +179,6 @@ class Distribution(ABC):
         return Table.from_dense(self.dense / self.dense.sum(-1, keepdims=True), ess)
 
 
-@dataclass(frozen=True, eq=False)
 class Table(Distribution):
     """The first row whose pattern matches a configuration applies to it."""
 
@@ -256,7 +255,6 @@ class Table(Distribution):
         return self
 
 
-@dataclass(frozen=True, eq=False)
 class NoisyMax(Distribution):
     """Independent causes: the node takes the strongest of their effects. State 0 is the strongest.
 

@@ -16,7 +16,7 @@ from bnlang.model.names import quote, spell
 from bnlang.progress import Progress, silent
 from bnlang.scaffold.design import guess_design
 from bnlang.scaffold.pairing import Pair, Pairing
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 from bnlang.syntax.layout import block
 from bnlang.wording import listed
 

@@ -9,11 +9,10 @@ broken     a statement that does not parse; its text is the keyword that it seem
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from bnlang.diagnostics import Diagnostic, Span
-from bnlang.syntax.lines import plain_lines
-from bnlang.syntax.words import COMMENT, STRING, TOKEN, name_of
+from bnlang.syntax.words import TOKEN, name_of
 
 
 @dataclass(slots=True, eq=False)
@@ -132,16 +131,10 @@ def plain_row(offset: int, line: str) -> Syntax:
     return Syntax(over("row", pattern, leaf("outcome", rest[0]), *ess), offset)
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(NamedTuple):
     text: str
     declarations: tuple[Syntax, ...]
     errors: tuple[Diagnostic, ...]
-
-    @cached_property
-    def comments(self) -> tuple[Span, ...]:
-        found = re.finditer(f"{STRING}|({COMMENT})", plain_lines(self.text))
-        return tuple(Span(each.start(), each.start() + len(each[1].rstrip())) for each in found if each[1])
 
     def within(self, span: Span) -> Iterator[Syntax]:
         """The declarations that touch the span."""

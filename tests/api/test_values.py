@@ -11,7 +11,8 @@ from bnlang.edits import apply
 from bnlang.edits.fixes import fixes_for
 from bnlang.formats.notes import ConversionWarning
 from bnlang.ide.rename import rename
-from bnlang.syntax import format_text, occurrences
+from bnlang.syntax.formatter import format_text
+from bnlang.syntax.occurrences import occurrences
 
 PRESSURE = """
 node Salt {

@@ -9,7 +9,9 @@ from bnlang.compiler import Compiler
 from bnlang.edits import apply
 from bnlang.edits.fixes import fixes_for
 from bnlang.edits.writer import write_network
-from bnlang.syntax import format_text, occurrences, parse
+from bnlang.syntax import parse
+from bnlang.syntax.formatter import format_text
+from bnlang.syntax.occurrences import occurrences
 from tests.support import TOUR
 
 TEXT = TOUR.read_text(encoding="utf-8")

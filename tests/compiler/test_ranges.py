@@ -5,7 +5,7 @@ import bnlang
 from bnlang.compiler import Compiler
 from bnlang.edits.edit import apply
 from bnlang.edits.settings import declare_ess
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 
 
 def root(row, states="a, b"):

@@ -6,7 +6,7 @@ from bnlang.analysis import Workspace
 from bnlang.data import open_cases
 from bnlang.edits import apply
 from bnlang.edits.bindings import relabel
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 from tests.data.helpers import codes, errors
 from tests.ide.test_rename import check_every_rename
 

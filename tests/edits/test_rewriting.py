@@ -13,6 +13,7 @@ from bnlang.edits.digits import round_row
 from bnlang.edits.fixes import fixes_for
 from bnlang.edits.links import relink
 from bnlang.model import Place, Table
+from bnlang.syntax.words import TOKEN
 from tests.support import TOUR
 
 ROOTS = """\
@@ -44,7 +45,7 @@ def refitted(text, name, parents, dense):
 
 
 def comments(text):
-    return [text[slice(*span)] for span in compiled(text).tree.comments]
+    return [word.rstrip() for word in TOKEN.findall(compiled(text).text) if word[0] == "#"]
 
 
 def test_adding_and_removing_a_link_rewrites_only_the_rows():

@@ -11,7 +11,7 @@ from bnlang.compiler import Compiler, read_network
 from bnlang.edits.writer import write_network
 from bnlang.errors import BnlangError
 from bnlang.model import Network, Node, Table
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 from tests.support import SHARED, TOUR, needs_shared, random_network
 
 KEYWORDS = ["else", "leak", "rest", "ess", "node", "data", "P", "in", "from", "table", "where", "01", "*", "a, b: c"]

@@ -16,7 +16,7 @@ from bnlang.ide.hints import hints
 from bnlang.ide.hover import hover
 from bnlang.ide.mentions import mention_at
 from bnlang.ide.rename import rename
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 from bnlang.wording import figure
 from tests.server.mutation import mutate
 from tests.support import TOUR

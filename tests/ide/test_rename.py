@@ -9,7 +9,7 @@ from bnlang.edits import apply
 from bnlang.errors import BnlangError
 from bnlang.ide.mentions import mention_at, mentions
 from bnlang.ide.rename import rename
-from bnlang.syntax import occurrences
+from bnlang.syntax.occurrences import occurrences
 from tests.ide.marked import compiled
 from tests.support import TOUR
 

@@ -17,7 +17,7 @@ from bnlang.ide.hover import hover
 from bnlang.model import Logistic
 from bnlang.model.tables import configurations, pooled
 from bnlang.sources.fitting import fit_rows
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 
 ROOTS = """\
 node A {

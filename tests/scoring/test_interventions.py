@@ -13,7 +13,7 @@ from bnlang.ide.hover import hover
 from bnlang.model import Query, Term
 from bnlang.scoring.estimate import probability
 from bnlang.scoring.sensitivity import influences, with_number
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 from tests.support import random_network
 
 # The ill are treated more often, so the treated recover less often, although the treatment helps.

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bnlang.syntax import format_text
+from bnlang.syntax.formatter import format_text
 from tests.server import kiln
 from tests.server.client import Client, RequestError
 

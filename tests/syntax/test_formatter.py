@@ -3,7 +3,8 @@ import re
 import pytest
 
 from bnlang.cli.app import run
-from bnlang.syntax import format_text, parse
+from bnlang.syntax import parse
+from bnlang.syntax.formatter import format_text
 from tests import support
 
 UNTIDY = """

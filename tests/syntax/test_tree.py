@@ -1,5 +1,6 @@
 from bnlang.diagnostics import Span
-from bnlang.syntax import LineIndex, occurrences, parse
+from bnlang.syntax import LineIndex, parse
+from bnlang.syntax.occurrences import occurrences
 from tests.support import TOUR
 
 TEXT = TOUR.read_text(encoding="utf-8")
@@ -38,11 +39,10 @@ def test_a_half_written_declaration_keeps_its_good_statements():
     assert [(each.name, each.node) for each in occurrences(tree, point)] == [("yes", "A")]
 
 
-def test_documentation_and_comments():
+def test_documentation_is_told_from_comments():
     text = '### banner\n## One.\n##\n## Two.\n\n# aside\ngroup "#" { A } ## beside\ngroup H { A }'
     tree = parse(text)
     assert [each.text for each in tree.declarations] == ["One.\n\nTwo.", ""]
-    assert [text[slice(*span)] for span in tree.comments][-2:] == ["# aside", "## beside"]
 
 
 def test_lines_end_only_at_line_feeds_and_carriage_returns():

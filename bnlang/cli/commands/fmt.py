@@ -29,7 +29,8 @@ def command(
     from bnlang.cli.terminal import print_error, standard_input
     from bnlang.cli.walk import find_nets
     from bnlang.compiler.compilation import failure
-    from bnlang.syntax import format_text, parse
+    from bnlang.syntax import parse
+    from bnlang.syntax.formatter import format_text
 
     is_piped = paths == [Path("-")]
     code = 0

@@ -9,7 +9,7 @@ from lsprotocol import types
 from bnlang.diagnostics import Span
 from bnlang.ide import structure
 from bnlang.ide.mentions import mention_at, mentions
-from bnlang.syntax import Occurrence
+from bnlang.syntax.occurrences import Occurrence
 from bnlang_server.features.feature import Feature
 from bnlang_server.view import View
 
