@@ -7,8 +7,9 @@ from bnlang.errors import BnlangError
 
 if TYPE_CHECKING:
     from bnlang.api.checking import check
-    from bnlang.api.net import Net, dumps, from_pgmpy, from_pyagrum, load, loads
+    from bnlang.api.net import Net
     from bnlang.api.starting import init
+    from bnlang.api.storage import dumps, from_pgmpy, from_pyagrum, load, loads
     from bnlang.inference import ImpossibleEvidenceError, TooWideError
 
     __version__: str
@@ -31,7 +32,8 @@ __all__ = [
 _HOMES = {
     "check": "api.checking",
     "init": "api.starting",
-    **dict.fromkeys(["Net", "dumps", "from_pgmpy", "from_pyagrum", "load", "loads"], "api.net"),
+    "Net": "api.net",
+    **dict.fromkeys(["dumps", "from_pgmpy", "from_pyagrum", "load", "loads"], "api.storage"),
     **dict.fromkeys(["ImpossibleEvidenceError", "TooWideError"], "inference"),
 }
 

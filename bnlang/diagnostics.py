@@ -36,3 +36,8 @@ class Diagnostic:
     nodes: tuple[str, ...] = ()
     related: tuple[Related, ...] = ()
     evidence: Mapping[str, Any] = field(default_factory=dict)  # plain JSON values; quick fixes read it too
+
+    @property
+    def lines(self) -> list[str]:
+        """All that it says, for where no excerpt is shown."""
+        return [line for line in (self.message, self.label, *self.notes, self.help and f"help: {self.help}") if line]

@@ -1,6 +1,7 @@
 """From the names and numbers that a caller gives to nodes and states."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -86,3 +87,10 @@ def likelihoods(node: Node, weights: Any) -> Floats:
         return np.array(weights, np.float64)
     except (TypeError, ValueError) as error:
         raise BnlangError(f"soft evidence on {spell(node.name)} needs a number for each of its states") from error
+
+
+def check_costs(network: Network, costs: Mapping[str, float]) -> None:
+    for name, cost in costs.items():
+        find_node(network, name)
+        if not (isinstance(cost, Real) and 0 < float(cost) < np.inf):
+            raise BnlangError(f"the cost of `{name}` must be a number above 0, and not {cost!r}")

@@ -1,4 +1,4 @@
-"""A net to put questions to. Only numpy is imported until a method needs more."""
+"""A `Net`'s calls, which hand their work to the modules beside this. Only numpy is imported until one needs more."""
 
 import math
 import os
@@ -7,15 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-from bnlang import formats
-from bnlang.api.evidence import find_node, likelihoods, read_evidence, read_states, several
+from bnlang.api.evidence import check_costs, find_node, likelihoods, read_evidence, read_states, several
 from bnlang.errors import BnlangError
-from bnlang.files import protect, read_text, write_bytes
+from bnlang.files import protect
 from bnlang.inference import Engine
 from bnlang.model import Floats, Link, Network, Node
 from bnlang.progress import Progress, silent
@@ -150,24 +148,16 @@ class Net:
         self, data: object = None, *, blend: bool = False, fade: float = 1.0, new: str | Sequence[str] = ()
     ) -> "Net":
         """The net that `revise --take` writes, or `revise --blend`. A net from text keeps its comments and layout."""
-        from bnlang.analysis.blending import blend_all
-        from bnlang.analysis.crossvalidation import read_once
-        from bnlang.analysis.revision import Revision
+        from bnlang.api.fitting import revise
 
-        if not 0 < fade <= 1 or ((fade < 1 or new) and not blend):
-            raise BnlangError("`fade` and `new` go with `blend`, and `fade` must be above 0 and at most 1")
-        revision = Revision(self.file, dumps(self), read_once(self.data if data is None else data))
-        if blend:
-            revision.edit(blend_all(revision.analysis, fade, several(new), lambda line: None))
-        else:
-            revision.take()
-        return Net(revision.analysis.compilation.network, self.path, data=self.data, text=revision.text)
+        return revise(self, data, blend, fade, several(new))
 
     def diff(self, new: "Net | str | os.PathLike[str]") -> "Difference":
         """From this net to the new one: the `.changes`, and the `.movements` of the declared queries' answers."""
+        from bnlang.api.storage import as_net
         from bnlang.scoring.difference import difference
 
-        return difference(self._numbered, _as_net(new)._numbered)
+        return difference(self._numbered, as_net(new)._numbered)
 
     def score(
         self,
@@ -180,20 +170,9 @@ class Net:
         progress: Progress = silent,
     ) -> list[dict[str, Any]]:
         """How far the net is from each source, or from a second net: the `scores` of the command's JSON."""
-        from bnlang.api.scores import score
-        from bnlang.sources.opinion.source import OpinionSource
+        from bnlang.api.scores import held_against, score
 
-        if against is None:
-            network, sources = self._opened(data, progress)
-        elif data is None:
-            other = _as_net(against)
-            network, sources = self._numbered, [OpinionSource(other.file.name, other._numbered)]
-        else:
-            raise BnlangError("give --data or --against, not both")
-        if not sources:
-            raise BnlangError(
-                "there is nothing to score against: give --data or --against, or declare data or an opinion"
-            )
+        network, sources = held_against(self, data, against, progress)
         return [score(network, source, top, limit, seed, progress) for source in sources]
 
     def link_tests(
@@ -331,10 +310,7 @@ class Net:
         known = read_evidence(self.network, evidence)
         if isinstance(known.get(find_node(self.network, target).name), int):
             raise BnlangError(f"`{target}` is in the evidence, so there is nothing to learn about it")
-        for name, cost in (costs or {}).items():
-            find_node(self.network, name)
-            if not (isinstance(cost, Real) and 0 < float(cost) < math.inf):
-                raise BnlangError(f"the cost of `{name}` must be a number above 0, and not {cost!r}")
+        check_costs(self.network, costs or {})
         return rank_observations(self._engine, target, known, costs)
 
     def marginals(self) -> dict[str, dict[str, float]]:
@@ -378,7 +354,7 @@ class Net:
 
         Every case has the states of the `evidence`, as observed, and those of `do`, as set by an intervention.
         """
-        from bnlang.api.samples import as_table
+        from bnlang.data.writing import as_table
         from bnlang.inference import sample
 
         observed, forced = read_states(self.network, evidence), read_states(self.network, do)
@@ -389,14 +365,9 @@ class Net:
 
         Only `force` overwrites a file, unless that is a compiled net.
         """
-        network = self._numbered if formats.holds_numbers(Path(path)) else self.network
-        if self.path:
-            network = formats.moved(network, self.path.parent, Path(path).parent)
-        if self.text is None or network.sources != self.network.sources or Path(path).suffix.lower() != ".bn":
-            return formats.write(network, Path(path), force)
-        protect(Path(path), force)
-        write_bytes(Path(path), self.text.encode())
-        return []
+        from bnlang.api.storage import save
+
+        return save(self, Path(path), force)
 
     def to_pgmpy(self) -> Any:
         from bnlang.formats import peers
@@ -407,48 +378,3 @@ class Net:
         from bnlang.formats import peers
 
         return peers.to_pyagrum(self._numbered)
-
-
-def load(path: str | os.PathLike[str]) -> Net:
-    """Read a .bn file, a compiled .npz, or any format that `bnlang convert` reads. Its data are not read."""
-    if formats.extension(Path(path)) != ".bn":
-        return Net(formats.read(Path(path)), Path(path).absolute())
-    return loads(read_text(Path(path)), path)
-
-
-def loads(text: str, path: str | os.PathLike[str] | None = None) -> Net:
-    """Compile .bn text. Its sources are found as if it stood at `path`, or else in the working folder."""
-    from bnlang.compiler import read_network
-
-    if not isinstance(text, str):
-        raise BnlangError(f"expected the text of a net, not a {type(text).__name__}")
-    file, text = Path(path or "net"), text.removeprefix("\ufeff")
-    return Net(read_network(file, text), file.absolute(), text=text)
-
-
-def dumps(net: Net, *, tidy: bool = False) -> str:
-    """The net as .bn text: that which it was read from, if any. `tidy` lays it out as `bnlang fmt` does."""
-    from bnlang.edits.writer import write_network
-    from bnlang.syntax.formatter import format_text
-
-    if not isinstance(net, Net):
-        raise BnlangError(f"expected a Net, not a {type(net).__name__}")
-    if net.text is None:
-        return write_network(net.network)
-    return format_text(net.text) if tidy else net.text
-
-
-def _as_net(net: Net | str | os.PathLike[str]) -> Net:
-    return net if isinstance(net, Net) else load(net)
-
-
-def from_pgmpy(model: Any) -> Net:
-    from bnlang.formats import peers
-
-    return Net(peers.from_pgmpy(model))
-
-
-def from_pyagrum(model: Any) -> Net:
-    from bnlang.formats import peers
-
-    return Net(peers.from_pyagrum(model))

@@ -1,8 +1,12 @@
 """`bnlang score`: how far a net is from each source."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
+from bnlang.api.net import Net
+from bnlang.api.storage import as_net
+from bnlang.errors import BnlangError
 from bnlang.inference import TooWideError
 from bnlang.model import Network
 from bnlang.model.names import spell_query
@@ -10,8 +14,22 @@ from bnlang.progress import Progress
 from bnlang.scoring.divergence import kl_divergence
 from bnlang.scoring.likelihood import Fit, fit_of
 from bnlang.scoring.query_error import QueryError, query_error
+from bnlang.sources.opinion.source import OpinionSource
 from bnlang.sources.provenance import overlap
 from bnlang.sources.source import Source
+
+
+def held_against(net: Net, data: object, against: Any, progress: Progress) -> tuple[Network, Sequence[Source]]:
+    if against is None:
+        network, sources = net._opened(data, progress)
+    elif data is None:
+        other = as_net(against)
+        network, sources = net._numbered, [OpinionSource(other.file.name, other._numbered)]
+    else:
+        raise BnlangError("give --data or --against, not both")
+    if not sources:
+        raise BnlangError("there is nothing to score against: give --data or --against, or declare data or an opinion")
+    return network, sources
 
 
 def score(network: Network, source: Source, top: int, limit: int, seed: int, progress: Progress) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`bnlang init` and `bnlang bind`: a first net, or a `data` block, from a file of cases."""
 
 import os
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +9,13 @@ from pathlib import Path
 
 from bnlang.api.evidence import several
 from bnlang.api.net import Net
+from bnlang.data.spelling import trim
 from bnlang.errors import BnlangError
 from bnlang.files import path_from
 from bnlang.model import DataSource
 from bnlang.progress import Progress, silent
 from bnlang.scaffold.binding import Proposed, propose
 from bnlang.scaffold.draft import draft
-from bnlang.scaffold.naming import source_name
 
 
 def init(
@@ -69,6 +70,12 @@ def bind(
     source = own or DataSource(name, path_from(folder, file))
     source = replace(source, sheet=sheet or source.sheet, encoding=encoding or source.encoding)
     return propose(net.network, source, folder, progress), own is not None
+
+
+def source_name(data: Path) -> str:
+    """The file's name up to its first dot, as a plain word."""
+    name = re.sub(r"[\s-]+", "_", trim(data.resolve().name.split(".")[0]))
+    return name if name.isidentifier() else "cases"
 
 
 def _existing(data: object) -> Path:

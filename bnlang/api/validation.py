@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from bnlang.api.evidence import find_nodes
-from bnlang.api.net import Net, dumps
+from bnlang.api.net import Net
+from bnlang.api.storage import dumps
 from bnlang.errors import BnlangError
 from bnlang.model.names import spell
 from bnlang.progress import Progress

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from bnlang.cli.terminal import read_answer, say, say_notes
 from bnlang.errors import BnlangError
-from bnlang.wording import figures, plain
+from bnlang.wording import figures
 
 if TYPE_CHECKING:
     from bnlang.model import Network
@@ -52,8 +53,6 @@ def read_states(network: "Network", texts: list[str] | None) -> dict[str, int]:
 
 
 def ask_if_possible(doubt: str, question: str) -> str | None:
-    from bnlang.cli.terminal import read_answer, say
-
     if not sys.stdin.isatty():
         return None
     say(doubt)
@@ -61,8 +60,7 @@ def ask_if_possible(doubt: str, question: str) -> str | None:
 
 
 def note_unanswered(unanswered: list[dict[str, str]]) -> None:
-    for each in unanswered:
-        print(plain(f"note: {each['query']} has no answer: {each['reason']}"), file=sys.stderr)
+    say_notes(f"{each['query']} has no answer: {each['reason']}" for each in unanswered)
 
 
 def span(interval: tuple[float, float]) -> str:

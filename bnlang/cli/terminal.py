@@ -31,6 +31,11 @@ def say(line: str) -> None:
     print(plain(line), file=sys.stderr)
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"note: {note}")
+
+
 def read_answer(question: str) -> str | None:
     """None once the input has ended."""
     print(question, end=" ", file=sys.stderr, flush=True)

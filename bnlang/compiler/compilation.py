@@ -63,12 +63,12 @@ class Compiler:
         file = _File(tree)
         settings, ess, is_settled = file.read_settings()
         names = file.named("node", "group")
-        declarations = {name: each for name, each in names.items() if kind_of(each) == "node"}
+        declarations = {name: each for name, each in names.items() if each.likely_kind == "node"}
         nodes = self._nodes = read_nodes(declarations, ess, self._nodes, file.report)
         network = Network(nodes.nodes, **settings)
         affected = nodes.unsound | network.descendants(nodes.unsound & nodes.nodes.keys()) if nodes.unsound else set()
         scope = Scope(file.report, nodes.nodes, nodes.unsound)
-        groups = file.read_groups([each for each in names.values() if kind_of(each) == "group"], scope)
+        groups = file.read_groups([each for each in names.values() if each.likely_kind == "group"], scope)
         layout = self._layout.read(file.all("layout"), scope)
         network = file.read_others(replace(network, groups=groups, layout=layout), scope, affected)
         if not is_settled:  # judging by the wrong `ess` or `alpha` would raise false disputes
@@ -79,27 +79,22 @@ class Compiler:
         return Compilation(text, tree, network, source_map, diagnostics, frozenset(nodes.unsound), frozenset(affected))
 
 
-def kind_of(declaration: Syntax) -> str:
-    """For one that does not parse, what it seems to be."""
-    return declaration.text if declaration.kind == "broken" else declaration.kind
-
-
 class _File:
     """Reads all but the nodes, and notes where each thing stands."""
 
     def __init__(self, tree: Tree) -> None:
         self.report = Report()
         self.places: dict[Place, Syntax] = {}
-        self._declarations = [(kind_of(each), each) for each in tree.declarations]
+        self._declarations = tree.declarations
 
     def all(self, kind: str) -> list[Syntax]:
-        return [each for _, each in self._declarations if each.kind == kind]
+        return [each for each in self._declarations if each.kind == kind]
 
     def named(self, *kinds: str) -> dict[str, Syntax]:
         """The declarations of kinds that share one set of names. One whose head is broken only holds its name."""
         found: dict[str, Syntax] = {}
-        for kind, declaration in self._declarations:
-            if kind in kinds and (name := declaration.find("name")):
+        for declaration in self._declarations:
+            if declaration.likely_kind in kinds and (name := declaration.find("name")):
                 first = found.setdefault(name.text, declaration)
                 if first.kind == "broken":
                     found[name.text] = declaration
@@ -110,7 +105,7 @@ class _File:
     def read_settings(self) -> tuple[dict[str, Any], float, bool]:
         """The net's own fields, its `ess`, and whether they are free of errors."""
         report = self.report
-        is_whole = not any(kind == "network" and each.is_broken for kind, each in self._declarations)
+        is_whole = not any(each.likely_kind == "network" and each.is_broken for each in self._declarations)
         if not (block := report.only(self.all("network"))):
             return {}, math.inf, is_whole
         self.places[Place("network")] = block

@@ -13,7 +13,9 @@ from bnlang.wording import plural
 
 
 class Cuts(NamedTuple):
-    points: tuple[float, ...] = ()  # rising
+    """Its fields are a `Node`'s."""
+
+    cuts: tuple[float, ...] = ()  # rising
     descending: bool = False
     ends: tuple[float | None, float | None] = (None, None)
     is_reversed: bool = False
@@ -38,7 +40,7 @@ def read_cuts(statement: Syntax | None, node: Variable, report: Report) -> Cuts:
     else:
         cuts = Cuts(tuple(sorted(points)), True in falls or "descending" in said, (lowest, highest))
         is_read = len(points) == len(words)
-        if is_read and states and not said and runs_against(node.states, cuts.points, cuts.descending):
+        if is_read and states and not said and runs_against(node.states, cuts.cuts, cuts.descending):
             _report_reversal(statement, node, cuts, report)
             return cuts._replace(is_reversed=True)
         return cuts if is_read else Cuts()
@@ -58,13 +60,13 @@ def _is_above(holder: Syntax) -> bool:
 
 def _report_reversal(statement: Syntax, node: Variable, cuts: Cuts, report: Report) -> None:
     read, other = ("descending", "ascending") if cuts.descending else ("ascending", "descending")
-    names = trend(node.states, cuts.points)
+    names = trend(node.states, cuts.cuts)
     is_open = names is None
     numbers = ["> " * _is_above(cut) + cut["number"].text for cut in statement.all("cut")]
     ends = "".join(f" {end['keyword'].text} {end['number'].text}" for end in statement.all("lowest", "highest"))
     kept, turned = f"cuts {', '.join(numbers)} {read}{ends}", f"cuts {', '.join(reversed(numbers))} {other}{ends}"
     top = node.states[0 if cuts.descending else -1]
-    reading = f"numbers from {spell_cut(cuts.points[-1])} up are read as {shown(top)}"
+    reading = f"numbers from {spell_cut(cuts.cuts[-1])} up are read as {shown(top)}"
     advice = "list the states in the order of their numbers" if names == "mixed" else f"write `{turned}`"
     report.add(
         "reversed-cuts",

@@ -17,7 +17,7 @@ from bnlang.syntax.messages import shown
 from bnlang.syntax.tree import plain_row
 from bnlang.wording import plural
 
-_KINDS: dict[str, type[Distribution]] = {
+KINDS: dict[str, type[Distribution]] = {
     "table": Table,
     "noisy-or": NoisyMax,
     "noisy-max": NoisyMax,
@@ -175,7 +175,7 @@ def read_distribution(block: Syntax, family: Family, report: Report) -> Distribu
     numbers = np.array(rows.numbers)
     totals = numbers.sum(axis=1, keepdims=True)
     np.divide(numbers, totals, out=numbers, where=abs(totals - 1) > 1e-14)  # float noise is no reason to touch a row
-    return _KINDS[keyword.text](family.shape, patterns, numbers, np.array(rows.ess))
+    return KINDS[keyword.text](family.shape, patterns, numbers, np.array(rows.ess))
 
 
 def _check_logistic(keyword: Syntax, family: Family, patterns: Ints, report: Report) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bnlang.compiler.cuts import Cuts, read_cuts
 from bnlang.compiler.cycles import cycles, spell_path
-from bnlang.compiler.distributions import read_distribution
+from bnlang.compiler.distributions import KINDS, read_distribution
 from bnlang.compiler.family import Family, Variable
 from bnlang.compiler.numbers import read_ess
 from bnlang.compiler.report import Report
@@ -173,8 +173,7 @@ def _read_node(declaration: Syntax, head: _Head, family: Family, room: int, repo
 
 def _fits(block: Syntax, family: Family, room: int, report: Report) -> bool:
     shape, states = family.shape, len(family.node.states)
-    is_factored = block["keyword"].text in ("noisy-or", "noisy-max")
-    if is_factored or (fits_table(shape, states) and math.prod(shape) * states <= room):
+    if KINDS[block["keyword"].text].is_factored or (fits_table(shape, states) and math.prod(shape) * states <= room):
         return True
     if len(shape) > MAX_TABLE_PARENTS:
         excess = f"has {len(shape):,} parents, past the limit of {MAX_TABLE_PARENTS}"
@@ -187,19 +186,21 @@ def _fits(block: Syntax, family: Family, room: int, report: Report) -> bool:
     return False
 
 
+def marks_of(*holders: Syntax) -> Marks:
+    """What the `blended` of these nodes and rows name, each once."""
+    statements = (each for holder in holders for each in holder.all("blended"))
+    return tuple(dict.fromkeys(text for each in statements for text in each.texts("text")))
+
+
 def _marks(declaration: Syntax, block: Syntax, rows: int) -> tuple[Marks, ...]:
     """For each row, the node's marks and its own. Empty if there are none."""
-
-    def of(*holders: Syntax) -> Marks:
-        statements = (each for holder in holders for each in holder.all("blended"))
-        return tuple(dict.fromkeys(text for each in statements for text in each.texts("text")))
-
-    shared = of(declaration)
-    if not of(*block.all("row", "cause")):  # so that plain rows need no syntax
+    shared = marks_of(declaration)
+    if not marks_of(*block.all("row", "cause")):  # so that plain rows need no syntax
         return (shared,) * rows if shared else ()
     marks: list[Marks] = []
     for child in block.all("rows", "row", "cause"):
-        marks += [shared for _ in child.lines()] if child.kind == "rows" else [tuple(dict.fromkeys(shared + of(child)))]
+        own = tuple(dict.fromkeys(shared + marks_of(child)))
+        marks += [own for _ in child.lines()] if child.kind == "rows" else [own]
     return tuple(marks)
 
 
@@ -215,16 +216,4 @@ def _stand_in(declaration: Syntax, head: _Head, parents: tuple[Variable, ...]) -
 
 
 def _node(declaration: Syntax, head: _Head, parents: tuple[str, ...], distribution: Distribution) -> Node:
-    (name, states), (cuts, descending, ends, is_reversed) = head.variable, head.cuts
-    return Node(
-        name,
-        states,
-        parents,
-        distribution,
-        cuts,
-        declaration.text,
-        descending=descending,
-        is_reversed=is_reversed,
-        title=head.title,
-        ends=ends,
-    )
+    return Node(*head.variable, parents, distribution, doc=declaration.text, title=head.title, **head.cuts._asdict())

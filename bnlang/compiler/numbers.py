@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from bnlang.compiler.ranges import Range, checked_range, is_range, placed
+from bnlang.compiler.ranges import Range, is_range, placed
 from bnlang.compiler.report import Report
 from bnlang.model.logistic import odds_row
 from bnlang.syntax import Syntax
@@ -79,9 +79,15 @@ class Row(NamedTuple):
 
 def read_range(word: Syntax, what: str, high: float, report: Report) -> Range | None:
     """Of probabilities, or of odds ratios if there is no upper bound."""
-    ends = [read_number(end, report) for end in word.children]
-    if not (ends[0] and ends[1] and (found := checked_range(word, ends[0].value, ends[1].value, report))):
+    first, last = (read_number(end, report) for end in word.children)
+    if not (first and last):
         return None
+    if first.value >= last.value:
+        in_percent = [text.endswith("%") for text in word.texts("number")]
+        help = "write % after both ends" if in_percent == [False, True] else ""
+        report.error("invalid-number", word, f"a range must rise, and `{word.text}` does not", help=help)
+        return None
+    found = Range(first.value, last.value)
     return None if None in [read_between(e, what, 0, high, report, strict=high > 1) for e in word.children] else found
 
 

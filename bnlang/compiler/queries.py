@@ -8,9 +8,9 @@ from bnlang.compiler.report import Report
 from bnlang.compiler.scope import Scope
 from bnlang.errors import BnlangError
 from bnlang.model import Assertion, Network, Node, Query, Term
+from bnlang.model.names import is_plain
 from bnlang.syntax import Syntax, parse_query
 from bnlang.syntax.messages import needs_quotes, shown
-from bnlang.syntax.words import is_plain
 
 
 def compile_query(network: Network, text: str) -> Query:

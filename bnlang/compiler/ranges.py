@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from bnlang.compiler.report import Report
 from bnlang.model.tables import LEAST_ESS
 from bnlang.syntax import Syntax
 
@@ -39,15 +38,6 @@ def _ess(size: float) -> float:
 
 def is_range(word: Syntax) -> bool:
     return word.kind == "number" and bool(word.branch.children)
-
-
-def checked_range(word: Syntax, low: Decimal, high: Decimal, report: Report) -> Range | None:
-    if low < high:
-        return Range(low, high)
-    first, second = word.texts("number")
-    help = "write % after both ends" if second.endswith("%") and not first.endswith("%") else ""
-    report.error("invalid-number", word, f"a range must rise, and `{word.text}` does not", help=help)
-    return None
 
 
 def placed(ranges: Sequence[Range], total: Decimal) -> list[Decimal] | None:

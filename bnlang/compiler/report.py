@@ -48,15 +48,14 @@ class Report:
 
     def only(self, blocks: Sequence[Syntax]) -> Syntax | None:
         """The first of some blocks, of a kind that a file has once."""
-        for again in blocks[1:]:
-            keyword = blocks[0]["keyword"]
-            self.duplicate(again["keyword"], keyword, f"a file has only one `{keyword.text}` block")
-        return blocks[0] if blocks else None
+        return self._first(blocks, "a file has only one `{}` block")
 
     def single(self, block: Syntax, *kinds: str) -> Syntax | None:
         """The one statement of these kinds that a block may hold."""
-        found = block.all(*kinds)
+        return self._first(block.all(*kinds), "this block already has its `{}`")
+
+    def _first(self, found: Sequence[Syntax], complaint: str) -> Syntax | None:
         for again in found[1:]:
             keyword = found[0]["keyword"]
-            self.duplicate(again["keyword"], keyword, f"this block already has its `{keyword.text}`")
+            self.duplicate(again["keyword"], keyword, complaint.format(keyword.text))
         return found[0] if found else None

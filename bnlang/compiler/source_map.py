@@ -1,13 +1,19 @@
 """From the parts of a net back to the text."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bnlang.diagnostics import Span
 from bnlang.model import Place
 from bnlang.syntax import Syntax
 
 _NAMED = ("network", "node", "group", "source", "proposal")
+_ENCLOSING: dict[str, Literal["table", "parents", "node", "source"]] = {
+    **dict.fromkeys(("number", "row"), "table"),
+    "parent": "parents",
+    **dict.fromkeys(("parents", "table"), "node"),
+    **dict.fromkeys(("column", "path"), "source"),
+}
 
 
 class SourceMap(NamedTuple):
@@ -53,17 +59,4 @@ class SourceMap(NamedTuple):
             return Span(0, 0)
         if place.kind == "column" and Place("source", place.name) not in self.others:  # the caller gave the data
             return self.span(Place("node", str(place.item)))
-        return self.span(_enclosing(place))
-
-
-def _enclosing(place: Place) -> Place:
-    match place.kind:
-        case "number" | "row":
-            return Place("table", place.name)
-        case "parent":
-            return Place("parents", place.name)
-        case "parents" | "table":
-            return Place("node", place.name)
-        case "column" | "path":
-            return Place("source", place.name)
-    return Place("network")
+        return self.span(Place(_ENCLOSING[place.kind], place.name) if place.kind in _ENCLOSING else Place("network"))

@@ -3,7 +3,7 @@
 from bnlang.data.batch import Batch
 from bnlang.data.cases import Cases
 from bnlang.data.counting import Crossed, FamilyCounts
-from bnlang.data.opening import binding_key, frame_codes, headers, open_cases
+from bnlang.data.opening import binding_key, frame_codes, open_cases
 from bnlang.data.problems import Problem
 
 __all__ = [
@@ -14,6 +14,5 @@ __all__ = [
     "Problem",
     "binding_key",
     "frame_codes",
-    "headers",
     "open_cases",
 ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from bnlang.data.layout import Layout, joined
+from bnlang.data.layout import TableLayout, joined
 from bnlang.data.profile import MOST_COLUMNS, Row, Vocabulary, filled, has_words, profile
 from bnlang.data.spelling import fold, squeeze, trim
 
@@ -30,7 +30,7 @@ def is_label(cell: str) -> bool:
 class Asides:
     """A word such as `Average` may also be a value, so it counts only in a row that is unlike the cases."""
 
-    def __init__(self, layout: Layout, line: int, vocabulary: Vocabulary) -> None:
+    def __init__(self, layout: TableLayout, line: int, vocabulary: Vocabulary) -> None:
         self.found: dict[int, str] = {}  # the label of each total and note, by its line
         self._line, self._vocabulary = line, vocabulary
         self._headings = [_spelled(row) for row in layout.headings]

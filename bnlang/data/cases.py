@@ -10,7 +10,7 @@ import numpy as np
 from bnlang.data.batch import Batch, resized
 from bnlang.data.batched_counts import FamilyGroup, group_families
 from bnlang.data.coding import LABEL, Coder
-from bnlang.data.contingency import Indicators, Positions
+from bnlang.data.contingency import BitPositions, Indicators
 from bnlang.data.counting import (
     Crossed,
     FamilyCounts,
@@ -79,7 +79,7 @@ class Cases:
         self._kept = kept if kept or not rows else None
         self._rows = rows
         self._spans = {node: size + bool(self.missing[node]) for node, size in self.sizes.items()}
-        self._positions = Positions(self._spans, self.sizes)
+        self._positions = BitPositions(self._spans, self.sizes)
 
     @property
     def in_memory(self) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from bnlang.data.batch import Batch
 from bnlang.data.columns import Header, bind_columns, leftovers
 from bnlang.data.problems import Problem, show
 from bnlang.data.spelling import fold
-from bnlang.data.states import StateReader
+from bnlang.data.states import Labels, StateReader
 from bnlang.data.table import Chunk, TextTable
 from bnlang.data.totals import Totals
 from bnlang.data.unmatched import UnmatchedValues
@@ -25,14 +24,6 @@ from bnlang.urgency import give_way
 from bnlang.wording import listed
 
 LABEL = "\n"  # the key of the column that slices the cases; no node can have this name
-
-
-class Labels(NamedTuple):
-    """The values of a column that is read like a node's."""
-
-    states: tuple[str, ...]
-    cuts: tuple[float, ...] = ()
-    descending: bool = False
 
 
 class Coder:

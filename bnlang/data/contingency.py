@@ -11,7 +11,7 @@ from itertools import accumulate
 import numpy as np
 
 from bnlang.data.batch import Batch
-from bnlang.data.counting import Cells
+from bnlang.data.counting import JointCells
 from bnlang.model import Ints
 from bnlang.urgency import give_way
 
@@ -41,7 +41,7 @@ class Indicators:
         for start in range(0, len(self.bits), 2048):
             self.bits[start : start + 2048].view(np.uint8)[:] = planes[:, start : start + 2048].T
 
-    def cross(self, cells: Cells) -> Ints:
+    def cross(self, cells: JointCells) -> Ints:
         """(occupied cells, positions): the cases of each cell that have each code."""
         largest = int(cells.sizes.argmax())
         cases = np.flatnonzero(cells.ids != largest)
@@ -102,7 +102,7 @@ def _add_runs(bits: Ints, rows: Ints) -> Ints:
     return lanes.reshape(runs, -1).view(np.uint8)
 
 
-class Positions:
+class BitPositions:
     """Where the nodes' states stand in what `cross` gives: the bits come first, then each node's last code."""
 
     def __init__(self, spans: Mapping[str, int], sizes: Mapping[str, int]) -> None:

@@ -25,7 +25,7 @@ class Crossed(NamedTuple):
     offsets: Ints  # (others + 1,): where each other node starts in T
 
 
-class Cells(NamedTuple):
+class JointCells(NamedTuple):
     """The cell of a joint table in which each case of a batch falls."""
 
     ids: Ints  # (cases,)
@@ -34,7 +34,7 @@ class Cells(NamedTuple):
     states: Ints  # (occupied, nodes), sorted
 
 
-def locate(batch: Batch, nodes: Sequence[str], sizes: Mapping[str, int]) -> Cells:
+def locate(batch: Batch, nodes: Sequence[str], sizes: Mapping[str, int]) -> JointCells:
     columns = [batch.columns[node] for node in nodes]
     shape = [sizes[node] for node in nodes]
     is_dense = (cells := math.prod(shape)) <= DENSE_CELLS and len(nodes) < 32
@@ -54,7 +54,7 @@ def locate(batch: Batch, nodes: Sequence[str], sizes: Mapping[str, int]) -> Cell
     counts = _tally(ids, cells + 1)
     occupied = np.flatnonzero(counts[:-1])
     states = np.unravel_index(occupied, shape) if is_dense else [column[examples[occupied]] for column in columns]
-    return Cells(ids, counts, occupied, np.stack(states, axis=1).astype(np.intp))
+    return JointCells(ids, counts, occupied, np.stack(states, axis=1).astype(np.intp))
 
 
 def _tally(ids: Ints, cells: int) -> Ints:
@@ -88,18 +88,18 @@ def count_group(
     return [count_family(batch, families[member], sizes) for member in family_group.members]
 
 
-def as_cases(cells: Cells, family_group: FamilyGroup, weights: Ints | None = None) -> Batch:
+def as_cases(cells: JointCells, family_group: FamilyGroup, weights: Ints | None = None) -> Batch:
     """One case for each occupied cell of a joint table."""
     return Batch(dict(zip(family_group.nodes, cells.states.T, strict=True)), weights, cells.occupied)
 
 
-def marginal_counts(cells: Cells, rows: Ints) -> Ints:
+def marginal_counts(cells: JointCells, rows: Ints) -> Ints:
     """For each occupied cell, the sum of the rows of its cases."""
     sizes = cells.sizes[cells.occupied]
     return np.add.reduceat(rows[np.argsort(cells.ids, kind="stable")[: sizes.sum()]], np.cumsum(sizes) - sizes)
 
 
-def _totals(batch: Batch, cells: Cells) -> Ints:
+def _totals(batch: Batch, cells: JointCells) -> Ints:
     totals = cells.sizes if batch.weights is None else np.bincount(cells.ids, batch.weights).astype(np.int64)
     return totals[cells.occupied]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from bnlang.data.problems import show
-from bnlang.data.table import Cells, Chunk, TextTable
+from bnlang.data.table import Cells, Chunk, TextTable, Version
 from bnlang.errors import BnlangError
 
 CHUNK_ROWS = 2**17
@@ -44,6 +44,30 @@ class Frame(TextTable):
             end = min(start + CHUNK_ROWS, rows)
             cells = {index: as_cells(array[start:end]) for index, array in arrays.items()}
             yield Chunk(cells, np.arange(start + 1, end + 1), end / rows)
+
+
+class Feather(TextTable):
+    """A file in Arrow's own format."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = self._file = path
+        self._version = Version(path)
+        with opened(path, "Feather") as stream:
+            names = pa.ipc.open_file(stream).schema.names
+        self.header = tuple("" if name.startswith("__index_level_") else name for name in names)
+
+    def scan(self, columns: Sequence[int]) -> Iterator[Chunk]:
+        done, ordered = 0, sorted(columns)
+        with opened(self._file, "Feather") as stream:
+            file = pa.ipc.open_file(stream, options=pa.ipc.IpcReadOptions(included_fields=ordered))
+            for number in range(file.num_record_batches):
+                batch = file.get_batch(number)
+                batch.validate(full=True)  # Arrow takes a file's offsets and indices on trust
+                self._version.check()
+                if len(batch):
+                    cells = dict(zip(ordered, map(as_cells, batch.columns), strict=True))
+                    yield Chunk(cells, np.arange(done + 1, done + len(batch) + 1), number / file.num_record_batches)
+                done += len(batch)
 
 
 @contextmanager

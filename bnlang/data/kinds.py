@@ -24,7 +24,7 @@ def open_file(path: Path, source: DataSource, vocabulary: Vocabulary) -> TextTab
 
         return Parquet(path)
     if suffix in FEATHER:
-        from bnlang.data.feather import Feather
+        from bnlang.data.frames import Feather
 
         return Feather(path)
     if suffix in OTHER_WORKBOOKS:

@@ -23,8 +23,6 @@ class Labelled(TextTable):
         self._options = {"encoding": encoding} if encoding and self._format != "por" else {}
         metadata = self._read(self._format, path, metadataonly=True)[1]
         self.header = tuple(metadata.column_names)
-        if not self.header:
-            raise BnlangError("there are no columns", path=path)
         self._rows = metadata.number_rows
         self._singles = {name for name, kind in metadata.readstat_variable_types.items() if kind == "float"}
         labels = dict(metadata.value_labels)

@@ -14,7 +14,7 @@ _BLANK = " \t-–"
 _UNIT = re.compile(r"\s*[(\[].*[)\]]\s*")
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header: list[str]
     headings: Sequence[Row]  # the rows that make the header
     start: int  # the index of the first row that is neither a title nor above the cases as their header
@@ -40,7 +40,7 @@ def find_header(rows: Sequence[Row], vocabulary: Vocabulary) -> tuple[int, int]:
     return best, found[best]
 
 
-def lay_out(rows: Sequence[Row], lines: Sequence[int], at: int, vocabulary: Vocabulary) -> Layout:
+def lay_out(rows: Sequence[Row], lines: Sequence[int], at: int, vocabulary: Vocabulary) -> TableLayout:
     """The table around the header that `find_header` found at this index."""
     top, end = at, at + 1
     if at and _is_upper_heading(rows[at - 1], rows[at], vocabulary):
@@ -59,7 +59,7 @@ def lay_out(rows: Sequence[Row], lines: Sequence[int], at: int, vocabulary: Voca
         if rows[index] not in headings and _heads_cases(rows[index], rows[index + 1], vocabulary):
             raise joined(lines[index], lines[at])
     start = _first_case(rows[:top], below, len(rows[at]), vocabulary)
-    return Layout(
+    return TableLayout(
         header, headings, end if start is None else start, below if start is None else [*rows[start:top], *below]
     )
 

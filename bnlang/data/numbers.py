@@ -67,12 +67,13 @@ class NumberReader:
             texts = ["" if "." in text else text for text in texts]
         return np.fromiter(map(_float, texts), np.float64, len(texts))
 
-    def numbers(self, texts: list[str]) -> Floats:
-        """For each text; NaN if it is no number, or could be two."""
+    def numbers(self, texts: list[str], *, least: bool = False) -> Floats:
+        """For each text; NaN if it is no number. Of one that could be two, NaN or else the `least`."""
         self.observe(texts)
         numbers = self.plain(texts)
         for index in np.flatnonzero(~np.isfinite(numbers)).tolist():
-            numbers[index] = found.pop() if len(found := self.read(texts[index])) == 1 else math.nan
+            found = self.read(texts[index])
+            numbers[index] = min(found) if len(found) == 1 or (found and least) else math.nan
         return numbers
 
 

@@ -67,11 +67,6 @@ def binding_key(source: DataSource, network: Network) -> Hashable:
     return replace(source, doc=""), tuple(node.domain for node in network.nodes.values())
 
 
-def headers(source: DataSource, network: Network, folder: Path) -> tuple[str, ...]:
-    """The names of the source's columns."""
-    return tuple(name for name in open_table(source, network.nodes, folder).header if name.strip())
-
-
 def frame_codes(network: Network, frame: object, without: str | None = None) -> tuple[int, dict[str, Ints]]:
     """The number of rows, and the codes of each node that has a column. A value that matches no state is an error.
 
@@ -128,6 +123,8 @@ def open_table(source: DataSource, nodes: Mapping[str, Node], folder: Path, fram
         raise BnlangError(f"cannot be read: {error.strerror}", path=path) from error
     with located(path):
         table = open_file(path, source, _vocabulary(source, nodes))
+        if not table.header:
+            raise BnlangError("there are no columns")
         if len(table.header) > MAX_COLUMNS:
             raise BnlangError(f"more columns than the limit of {MAX_COLUMNS:,}")
     return table

@@ -32,8 +32,6 @@ class Parquet(TextTable):
                 if len(set(own := part.schema_arrow.names)) < len(own):
                     raise BnlangError("two columns have the same name", path=file)
                 names |= dict.fromkeys([*own, *partition])
-        if not names:
-            raise BnlangError("there are no columns", path=path)
         self._names = list(names)
         self.header = tuple("" if name.startswith("__index_level_") else name for name in names)  # pandas' row labels
 

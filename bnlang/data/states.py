@@ -3,28 +3,25 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from bnlang.data.numbers import NumberReader, readings
 from bnlang.data.spelling import STATE_SPELLINGS, Lexicon, fold
 from bnlang.data.table import Cells
-from bnlang.model import Ints
+from bnlang.model import Ints, Node
 
 USUAL_MARKERS = frozenset(("", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"))
 REMEMBERED = 50_000  # texts of a column; one of measurements has no end of them
 
 
-class Variable(Protocol):
-    @property
-    def states(self) -> tuple[str, ...]: ...
+class Labels(NamedTuple):
+    """The values of a column that is read like a node's."""
 
-    @property
-    def cuts(self) -> tuple[float, ...]: ...
-
-    @property
-    def descending(self) -> bool: ...
+    states: tuple[str, ...]
+    cuts: tuple[float, ...] = ()
+    descending: bool = False
 
 
 class StateReader:
@@ -32,7 +29,7 @@ class StateReader:
 
     def __init__(
         self,
-        node: Variable,
+        node: Node | Labels,
         values: Sequence[tuple[str, str | None]] = (),
         markers: Sequence[str] = (),
         decimal: str = ".",

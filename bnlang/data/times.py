@@ -33,9 +33,7 @@ def read_times(texts: Sequence[str], decimal: str) -> tuple[Floats, bool]:
     """Dates if there are any, else numbers such as a year or a batch; and whether they are dates."""
     if not np.isnan(dates := read_dates(texts)).all():
         return dates, True
-    reader = NumberReader(decimal)
-    reader.observe(texts)
-    return np.array([found.pop() if len(found := reader.read(text)) == 1 else math.nan for text in texts]), False
+    return NumberReader(decimal).numbers(list(texts)), False
 
 
 def spell_time(time: float, is_date: bool) -> str:

@@ -9,7 +9,7 @@ from bnlang.data.asides import is_label
 from bnlang.data.numbers import NumberReader
 from bnlang.data.problems import show
 from bnlang.data.spelling import fold
-from bnlang.data.table import Cells, Chunk, TextTable
+from bnlang.data.table import Chunk, TextTable
 from bnlang.errors import BnlangError
 from bnlang.model import Floats, Ints
 
@@ -88,7 +88,7 @@ class Totals:
             above = part.lines < chunk.lines[-1]
             for index in columns:
                 values, indices = part.cells[index]
-                numbers = _numbers(part.cells[index], readers[index])[above]
+                numbers = readers[index].numbers(values, least=True)[indices[above]]
                 sums[index] += np.nansum(numbers)
                 counts[index] += np.count_nonzero(~np.isnan(numbers))
                 digits[index] = max(digits[index], *(_decimals(values[at]) for at in np.unique(indices[above])), 0)
@@ -120,14 +120,6 @@ def _sum_up(own: np.ndarray, groups: Ints, weights: Floats) -> np.ndarray:
         totals
     )
     return totals if is_pattern else np.zeros_like(totals)
-
-
-def _numbers(cells: Cells, reader: NumberReader) -> Floats:
-    reader.observe(cells.values)
-    numbers = reader.plain(cells.values)
-    for index in np.flatnonzero(~np.isfinite(numbers)).tolist():
-        numbers[index] = min(reader.read(cells.values[index]), default=np.nan)
-    return numbers[cells.indices]
 
 
 def _decimals(text: str) -> int:

@@ -3,7 +3,7 @@
 import gzip
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, product
 from pathlib import Path
@@ -15,6 +15,7 @@ import pyarrow as pa
 from bnlang.data.table import Cells
 from bnlang.errors import BnlangError
 from bnlang.files import replacing
+from bnlang.model import Ints, Network
 
 Columns = Sequence[Cells]
 
@@ -58,6 +59,23 @@ def write_parquet(path: Path, tables: Iterator[Any]) -> None:
     with replacing(path) as draft, ParquetWriter(draft, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
+
+
+def as_table(network: Network, columns: Mapping[str, Ints]) -> Any:
+    """Coded cases as an Arrow table. Indices are signed, as pandas needs them."""
+    arrays = {}
+    for name, codes in columns.items():
+        signed = np.min_scalar_type(-len(network[name].states))
+        indices = codes.view(signed) if codes.itemsize == signed.itemsize else codes.astype(signed)
+        arrays[name] = pa.DictionaryArray.from_arrays(indices, network[name].states, safe=False)
+    return pa.table(arrays)
+
+
+def as_csv(
+    network: Network, batches: Iterable[Mapping[str, Ints]], shown: Callable[[str], str] | None = None
+) -> Iterator[bytes]:
+    cells = ([Cells(list(node.states), batch[name]) for name, node in network.nodes.items()] for batch in batches)
+    return csv_blocks(list(network.nodes), cells, shown=shown)
 
 
 def csv_blocks(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
-from bnlang.edits.edit import TextEdit
+from bnlang.edits import TextEdit
 from bnlang.edits.statements import append
 from bnlang.edits.writer import write_column, write_labels, write_missing
 from bnlang.model import DataSource, Place

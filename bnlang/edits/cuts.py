@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from bnlang.audit.finding import Recut
 from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
+from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_row
-from bnlang.edits.edit import TextEdit
 from bnlang.edits.rows import is_same, share_marks, table_of, tail
 from bnlang.edits.statements import replace
 from bnlang.edits.writer import row_cells, spell_patterns, write_cuts

@@ -10,9 +10,9 @@ from bnlang.compiler import Compilation
 from bnlang.compiler.cycles import cycles
 from bnlang.compiler.judgements import SUBJECTS
 from bnlang.diagnostics import Diagnostic
+from bnlang.edits import Fix, TextEdit
 from bnlang.edits.bindings import add_missing, add_options, bind, relabel
 from bnlang.edits.cuts import recut
-from bnlang.edits.edit import Fix, TextEdit
 from bnlang.edits.links import relink
 from bnlang.edits.rows import blend_rows, take_rows
 from bnlang.edits.settings import declare_ess

@@ -8,8 +8,8 @@ import numpy as np
 
 from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
+from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_written
-from bnlang.edits.edit import TextEdit
 from bnlang.edits.rows import is_same, share_marks, table_of, tail
 from bnlang.edits.statements import insert_before, remove, remove_item, replace_rows
 from bnlang.edits.writer import row_cells, spell_patterns
@@ -42,7 +42,7 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
     table = table_of(compilation, old.name)
     is_noisy = repair.distribution.rows_combine
     if not len(repair.distribution.rows):  # a block cannot be empty
-        leak, worth = repair.distribution.no_effect[None], old.distribution.ess.min(keepdims=True)
+        leak, worth = repair.distribution.no_effect, old.distribution.ess.min(keepdims=True)
         harmless = NoisyMax(repair.distribution.parent_shape, np.full((1, len(repair.parents)), ANY), leak, worth)
         repair = changed(repair, distribution=harmless)
     rows = list(_causes(old, repair, new.parents) if is_noisy else _configurations(network, old, repair, new.parents))

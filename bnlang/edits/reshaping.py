@@ -14,10 +14,11 @@ import numpy as np
 from bnlang.compiler import Compilation
 from bnlang.compiler.distributions import read_distribution
 from bnlang.compiler.family import Family, Variable
+from bnlang.compiler.nodes import marks_of
 from bnlang.compiler.report import Report
 from bnlang.diagnostics import Diagnostic
+from bnlang.edits import Fix, TextEdit
 from bnlang.edits.digits import round_row
-from bnlang.edits.edit import Fix, TextEdit
 from bnlang.edits.links import accepted_rows, edit_pattern
 from bnlang.edits.rows import share_marks, tail
 from bnlang.edits.statements import remove, replace_rows
@@ -177,7 +178,7 @@ class _Written:
             outcome = row.find("outcome")
             effect = ["->", text[slice(*outcome.span)]] if outcome else list(row["numbers"].texts("number"))
             states = {column: text[slice(*cell.span)] for column, cell in enumerate(_cells(row))}
-            rows.append(_Row(index, states, effect, tail(text, row, 0, 0, _marks(row))))
+            rows.append(_Row(index, states, effect, tail(text, row, 0, 0, marks_of(row))))
         return rows
 
     def _merged(self, match: _Match) -> list[_Row]:
@@ -200,7 +201,7 @@ class _Written:
             numbers = table.rows[members]
             is_even = (numbers == numbers[0]).all()
             effect = written[weakest].effect if is_even else round_row(numbers.mean(0), network.tolerance)
-            end = tail(self._compilation.text, self._rows[weakest], 0, 0, _marks(*(self._rows[i] for i in members)))
+            end = tail(self._compilation.text, self._rows[weakest], 0, 0, marks_of(*(self._rows[i] for i in members)))
             states = {column: spell(old[column][state]) for column, state in at.items()}
             rows.append(_Row(int(members.min()), states, effect, end))
         return rows
@@ -213,7 +214,3 @@ class _Written:
 
 def _cells(row: Syntax) -> list[Syntax]:
     return pattern.children if (pattern := row.find("pattern")) else []
-
-
-def _marks(*rows: Syntax) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(mark for row in rows for each in row.all("blended") for mark in each.texts("text")))

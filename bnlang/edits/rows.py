@@ -1,14 +1,13 @@
 """Giving written rows the numbers, the `ess` and the marks of a revised node."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bnlang.compiler import Compilation
+from bnlang.compiler.nodes import marks_of
 from bnlang.compiler.ranges import is_range
 from bnlang.diagnostics import Span
+from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_row, round_written
-from bnlang.edits.edit import TextEdit
 from bnlang.edits.statements import insert_before, remove
 from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
 from bnlang.model import Floats, Marks, Node
@@ -62,7 +61,7 @@ def share_marks(compilation: Compilation, repair: Node) -> tuple[list[TextEdit],
     edits = []
     if shared and not statements:
         edits.append(insert_before(text, declaration, table_of(compilation, repair.name), spell_marks(shared)))
-    elif set(shared) != set(_marks(statements)):
+    elif set(shared) != set(marks_of(declaration)):
         edits += [_relist(statements[0], shared)] if shared else []
         edits += [remove(text, each) for each in statements[bool(shared) :]]
     return edits, [tuple(mark for mark in marks if mark not in shared) for marks in new.marks]
@@ -108,13 +107,9 @@ def _put(row: Syntax, kind: str, new: str) -> TextEdit:
 
 def _set_marks(row: Syntax, marks: Marks) -> list[TextEdit]:
     statements = row.all("blended")
-    if set(marks) == set(_marks(statements)):
+    if set(marks) == set(marks_of(row)):
         return []
     return [_relist(statements[0], marks) if statements and marks else _put(row, "blended", spell_marks(marks))]
-
-
-def _marks(statements: Sequence[Syntax]) -> list[str]:
-    return [mark for statement in statements for mark in statement.texts("text")]
 
 
 def _relist(statement: Syntax, marks: Marks) -> TextEdit:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bnlang.compiler import Compilation
 from bnlang.compiler.numbers import parse_number
 from bnlang.diagnostics import Span
-from bnlang.edits.edit import TextEdit
+from bnlang.edits import TextEdit
 from bnlang.edits.rows import has_ess_by_range
 from bnlang.edits.statements import append
 from bnlang.edits.writer import spell_ess

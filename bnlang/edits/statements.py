@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bnlang.diagnostics import Span
-from bnlang.edits.edit import TextEdit
+from bnlang.edits import TextEdit
 from bnlang.syntax import Syntax
 from bnlang.syntax.layout import INDENT, align, block
 from bnlang.syntax.lines import line_ending

@@ -6,6 +6,7 @@
 import itertools
 import re
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from lark import Token
@@ -149,11 +150,7 @@ def _add_rows(family: TableBuilder, run: Token) -> None:
         family.add_row(family.pattern(_names(label, count), line), numbers(" ".join(words), line), line)
 
 
-def _word(name: str) -> str:
-    word = identifier(name)
-    return f"{word}_" if word in _KEYWORDS else word
-
-
+_word = partial(identifier, keywords=_KEYWORDS)
 TARGET = Target("BIF", node=_word, state=lambda name: name if re.fullmatch("[0-9]+", name) else _word(name))
 
 

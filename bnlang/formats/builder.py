@@ -12,8 +12,7 @@ import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
-from bnlang.formats.aliases import read_alias
-from bnlang.formats.family import Ledger, TableBuilder, Variable, tidy
+from bnlang.formats.family import DeclaredNode, Ledger, TableBuilder, tidy
 from bnlang.formats.notes import NOT_UTF8, quoted_names
 from bnlang.formats.positions import in_layers
 from bnlang.model import Box, Floats, Network, Node
@@ -62,6 +61,18 @@ def paragraphs(*texts: str) -> str:
     return "\n".join(line.rstrip() for text in texts for line in text.strip().splitlines())
 
 
+def alias_line(identifier: str, name: str) -> str:
+    """A name that a format cannot hold is kept in a line of the node's comment, which the other tool saves again."""
+    return f"The name {identifier} stands for {name}"
+
+
+def read_alias(identifier: str, doc: str) -> tuple[str, str]:
+    """The name that the identifier stands for, if any, and the rest of the comment."""
+    lead, lines = alias_line(identifier, ""), doc.split("\n")
+    alias = next((line.removeprefix(lead) for line in lines if line.startswith(lead)), "")
+    return alias, "\n".join(line for line in lines if not line.startswith(lead))
+
+
 class Builder(Ledger):
     """Declare every variable, then give each its `family` a distribution."""
 
@@ -69,12 +80,12 @@ class Builder(Ledger):
         super().__init__()
         self.name = ""
         self.doc = ""
-        self.variables: dict[str, Variable] = {}
+        self.variables: dict[str, DeclaredNode] = {}
         self.groups: dict[str, tuple[str, ...]] = {}
         self._layout: dict[str, Box] = {}
         self._states = 0
 
-    def declare(self, name: str, states: Iterable[str], line: int | None, *docs: str, title: str = "") -> Variable:
+    def declare(self, name: str, states: Iterable[str], line: int | None, *docs: str, title: str = "") -> DeclaredNode:
         """A title or comment that only repeats the name is left out."""
         name = tidy(name)
         listed = [tidy(state) for state in itertools.islice(states, limits.MAX_STATES + 1)]
@@ -94,7 +105,7 @@ class Builder(Ledger):
         _refuse_repeats(listed, f"`{name}` has the state", line)
         alias, doc = read_alias(name, paragraphs(*(text for text in docs if text != name)))
         title = "" if tidy(title).strip() in (name, alias) else tidy(title).strip()
-        self.variables[name] = Variable(
+        self.variables[name] = DeclaredNode(
             name, {state: i for i, state in enumerate(listed)}, line, doc, title, tidy(alias)
         )
         return self.variables[name]
@@ -104,7 +115,7 @@ class Builder(Ledger):
         if all(abs(number) <= limits.MAX_COORDINATE for number in box):
             self._layout[name] = box
 
-    def set_intervals(self, variable: Variable, bounds: Floats) -> None:
+    def set_intervals(self, variable: DeclaredNode, bounds: Floats) -> None:
         if len(bounds) != (needed := len(variable.states) + 1):
             message = f"`{variable.name}` needs {needed} bounds for its intervals, but has {len(bounds)}"
             raise BnlangError(message, line=variable.line)
@@ -129,7 +140,7 @@ class Builder(Ledger):
         if np.isfinite(bounds[[0, -1]]).any():
             self.notes.add("the first and last intervals become open-ended", variable.name)
 
-    def find(self, name: str, line: int | None) -> Variable:
+    def find(self, name: str, line: int | None) -> DeclaredNode:
         if tidy(name) not in self.variables:
             near = nearest(name[:100], (known for known in self.variables if len(known) < 200))
             raise BnlangError(f"no node is named `{name}`" + (f": did you mean `{near}`?" if near else ""), line=line)
@@ -191,7 +202,7 @@ class Builder(Ledger):
             layout={names[name]: box for name, box in network.layout.items()},
         )
 
-    def _node(self, variable: Variable) -> Node:
+    def _node(self, variable: DeclaredNode) -> Node:
         if variable.distribution is None:
             raise BnlangError(f"`{variable.name}` has no table of probabilities", line=variable.line)
         states = variable.names or tuple(variable.states)

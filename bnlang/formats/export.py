@@ -4,14 +4,13 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.formats.aliases import alias_line
-from bnlang.formats.builder import UNNAMED
+from bnlang.formats.builder import UNNAMED, alias_line
 from bnlang.formats.family import tidy
 from bnlang.formats.notes import Notes
 from bnlang.formats.positions import in_layers, parents_first
@@ -26,14 +25,14 @@ _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "+": "plus", "%": "pct",
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffd\ufffe\uffff]")
 
 
-def identifier(name: str) -> str:
+def identifier(name: str, keywords: Collection[str] = ()) -> str:
     """A letter, then ASCII letters, digits and underscores: `lt_5` for `<5`."""
-    if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
-        return name
-    worded = re.sub(r"[<>]=?|[+%]|^-", lambda sign: f" {_SIGNS[sign[0]]} ", name)
-    unaccented = "".join(each for each in unicodedata.normalize("NFKD", worded) if not unicodedata.combining(each))
-    word = "_".join(re.findall("[A-Za-z0-9]+", unaccented))
-    return word if word[:1].isalpha() else f"x{word}"
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+        worded = re.sub(r"[<>]=?|[+%]|^-", lambda sign: f" {_SIGNS[sign[0]]} ", name)
+        unaccented = "".join(each for each in unicodedata.normalize("NFKD", worded) if not unicodedata.combining(each))
+        word = "_".join(re.findall("[A-Za-z0-9]+", unaccented))
+        name = word if word[:1].isalpha() else f"x{word}"
+    return f"{name}_" if name in keywords else name
 
 
 def original_states(identifiers: Iterable[str], titles: Iterable[str], target: "Target") -> tuple[str, ...]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
-from bnlang.formats.dispatch import Origin
+from bnlang.formats import Origin
 from bnlang.formats.notes import NO_TABLE, Notes, quoted_names
 from bnlang.model import ANY, Distribution, Floats, Ints, NoisyMax, Table
 from bnlang.model.tables import fits_table
@@ -30,7 +30,7 @@ def tidy(name: str) -> str:
 
 
 @dataclass
-class Variable:
+class DeclaredNode:
     name: str
     states: dict[str, int]
     line: int | None
@@ -65,8 +65,8 @@ class TableBuilder:
     """A variable with its parents, waiting for its numbers."""
 
     ledger: Ledger
-    child: Variable
-    parents: list[Variable]
+    child: DeclaredNode
+    parents: list[DeclaredNode]
     line: int | None
     # Of the labelled rows, end to end, since an object for each would take many times the memory.
     _patterns: "array[int]" = field(default_factory=lambda: array("h"))

@@ -6,6 +6,7 @@ scales to sum to 1.
 
 import itertools
 import re
+from functools import partial
 
 import numpy as np
 
@@ -119,16 +120,11 @@ def _fill(builder: Builder, potential: Branch) -> None:
     fields.report_unread(builder.notes, _LAYOUT)
 
 
-def _word(name: str) -> str:
-    word = identifier(name)
-    return f"{word}_" if word in _KEYWORDS else word
-
-
 def _label(name: str) -> str:
     return any_text(name).replace('"', "'").replace("\\", "/")
 
 
-TARGET = Target("Hugin NET", node=_word, state=_label, docs=True, cuts=True, ess=True)
+TARGET = Target("Hugin NET", node=partial(identifier, keywords=_KEYWORDS), state=_label, docs=True, cuts=True, ess=True)
 
 
 def render(network: Network) -> tuple[str, list[str]]:

@@ -15,7 +15,7 @@ from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, interval_names, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows, nested, original_states, printable
-from bnlang.formats.family import TableBuilder, Variable
+from bnlang.formats.family import DeclaredNode, TableBuilder
 from bnlang.formats.fields import Fields
 from bnlang.formats.netica_strings import decode, encode
 from bnlang.formats.notes import IMPOSSIBLE, LAYOUT, quoted_names
@@ -179,7 +179,7 @@ def _numbers(node: Fields, key: str) -> Floats:
     return numbers(text.replace("(", " ").replace(")", " "), node.line(key))
 
 
-def _outcome(child: Variable, word: str, levels: Floats, line: int | None) -> int:
+def _outcome(child: DeclaredNode, word: str, levels: Floats, line: int | None) -> int:
     """A state by its name, by `#` and its position, or by a value that falls in it."""
     if re.fullmatch("#[0-9]{1,9}", word) and int(word[1:]) < len(child.states):
         return int(word[1:])

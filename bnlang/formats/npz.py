@@ -45,6 +45,7 @@ from bnlang.model.tables import configurations, fits_table
 
 FORMAT = 2
 _KINDS: dict[str, type[Distribution]] = {"table": Table, "full": Table, "noisy-max": NoisyMax, "logistic": Logistic}
+_STORED = ("name", "states", "parents", "cuts", "doc", "descending", "title", "ends", "is_reversed")
 _ARRAYS = {"format": "<i8", "header": "u1", "patterns": "<i2", "rows": "<f8", "ess": "<f8"}
 
 
@@ -110,21 +111,13 @@ def _describe(node: Node) -> NodeHeader:
     is_complete = kind == "table" and len(written.rows) == math.prod(written.parent_shape)
     if is_complete and np.array_equal(written.patterns, configurations(written.parent_shape)):
         kind = "full"
-    return NodeHeader(
-        node.name,
-        node.states,
-        node.parents,
-        kind,
-        len(written.rows),
-        node.cuts,
-        node.doc,
-        written.shared_marks,
-        node.descending,
-        written.blended if len(set(written.blended)) > 1 else (),
-        node.title,
-        node.ends,
-        node.is_reversed,
-    )
+    by_row = written.blended if len(set(written.blended)) > 1 else ()
+    return NodeHeader(kind=kind, rows=len(written.rows), blended=written.shared_marks, row_blended=by_row, **_own(node))
+
+
+def _own(node: Node | NodeHeader) -> dict[str, Any]:
+    """The fields that are stored as they are."""
+    return {name: getattr(node, name) for name in _STORED}
 
 
 def loads(content: bytes) -> Network:
@@ -224,21 +217,9 @@ def _nodes(nodes: tuple[NodeHeader, ...], patterns: Ints, rows: Floats, ess: Flo
             _require(has_base or node.kind != "logistic", f"the odds ratios of {node.name!r} have no base")
         elif node.kind == "table":
             _require(written.assignment.min() >= 0, f"the table of {node.name!r} lacks a row")
-        is_reversed = node.is_reversed
-        if is_reversed is None:
-            is_reversed = bool(node.cuts) and runs_against(node.states, node.cuts, node.descending)
-        yield Node(
-            node.name,
-            node.states,
-            node.parents,
-            written,
-            node.cuts,
-            node.doc,
-            descending=node.descending,
-            is_reversed=is_reversed,
-            title=node.title,
-            ends=node.ends,
-        )
+        if node.is_reversed is None:
+            node.is_reversed = bool(node.cuts) and runs_against(node.states, node.cuts, node.descending)
+        yield Node(distribution=written, **_own(node))
 
 
 def _check_declarations(network: Network) -> None:

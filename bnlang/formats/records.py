@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -59,10 +60,8 @@ def _number(value: Any) -> float:
 
 def _first_fit(hints: tuple[Any, ...], value: Any) -> Any:
     for hint in hints[:-1]:
-        try:
+        with suppress(ValueError, TypeError):
             return reader(hint)(value)
-        except (ValueError, TypeError):
-            continue
     return reader(hints[-1])(value)
 
 

@@ -142,9 +142,10 @@ def render(network: Network) -> tuple[str, list[str]]:
     for node, shown in zip(net.nodes, add_boxes(genie, network, net), strict=True):
         element = add(nodes, _tag(node), id=node.name)
         has_intervals = node.original.cuts and not node.original.descending
-        is_unnamed = has_intervals and node.original.states == tuple(interval_names(np.array(node.bounds)))
+        is_plain = has_intervals and element.tag == "cpt"
+        is_unnamed = is_plain and node.original.states == tuple(interval_names(np.array(node.bounds)))
         for state in node.states:
-            add(element, "state", **({} if is_unnamed and element.tag == "cpt" else {"id": state}))
+            add(element, "state", **({} if is_unnamed else {"id": state}))
         if has_intervals:
             add(element, "intervals", " ".join(map(numeral, node.bounds)))
         if node.parents:
@@ -155,10 +156,8 @@ def render(network: Network) -> tuple[str, list[str]]:
             add(element, "resultingstates", " ".join(node.states[state] for state in node.dense.argmax(-1).flat))
         else:
             _add_noisy_max(element, node.original)
-        renamed = zip(node.states, map(printable, node.original.states), strict=True)
+        renamed = () if is_unnamed else zip(node.states, map(printable, node.original.states), strict=True)
         meanings = [f"The state {word} stands for {name}" for word, name in renamed if name and word != name]
-        if is_unnamed and element.tag == "cpt":
-            meanings = []
         if comment := "\n".join(filter(None, (node.doc, *meanings))):
             add(shown, "comment", comment.replace("\n", "\\n"))
     return document(root), [*net.notes, *_cautions(net.nodes)]
@@ -181,13 +180,14 @@ def _cautions(nodes: list[ExportedNode]) -> Iterator[str]:
 
 def _add_noisy_max(element: ElementTree.Element, node: Node) -> None:
     gate = node.distribution
+    (no_effect,) = gate.no_effect
     strengths: list[int] = []
     rows: list[Floats] = []
     for column, size in zip(gate.patterns.T, gate.parent_shape, strict=True):
         effects = {int(column[row]): gate.rows[row] for row in np.flatnonzero(column != ANY)}
-        effects |= {state: gate.no_effect for state in range(size) if state not in effects}
+        effects |= {state: no_effect for state in range(size) if state not in effects}
         strengths += effects
         rows += effects.values()
-    rows.append(next(iter(gate.rows[(gate.patterns == ANY).all(axis=1)]), gate.no_effect))
+    rows.append(next(iter(gate.rows[(gate.patterns == ANY).all(axis=1)]), no_effect))
     add(element, "strengths", " ".join(map(str, strengths)))
     add(element, "parameters", " ".join(listed_rows(np.array(rows), " ")))

@@ -92,14 +92,9 @@ class Context:
                 return Slot("parent", self.owner)
             case ("group", [] | [*_, ","]) | ("propose", ["add" | "remove"] | [_, _, "->"]):
                 return Slot("node")
-            case "data", ["weight" | "cluster" | "survey-weight" | "time"]:
+            case "data", ["weight" | "cluster" | "survey-weight" | "time"] | ["column", _, "from"]:
                 return Slot("column")
-            case "data", ["column", _, "from"] | [
-                "ignore",
-                _,
-                *_,
-                "where" | "and",
-            ]:
+            case "data", ["ignore", _, *_, "where" | "and"]:
                 return Slot("column")
             case "data", ["selected"]:
                 return Slot(keywords=("by",))

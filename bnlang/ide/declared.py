@@ -2,14 +2,15 @@
 
 from bnlang.analysis import Analysis
 from bnlang.compiler import Compilation
-from bnlang.compiler.compilation import kind_of as kind_of
 from bnlang.model import DataSource, Place
 from bnlang.syntax import Syntax
 
 
 def names(compilation: Compilation, *kinds: str) -> list[str]:
     declarations = compilation.tree.declarations
-    return list(dict.fromkeys(name for each in declarations if kind_of(each) in kinds for name in each.texts("name")))
+    return list(
+        dict.fromkeys(name for each in declarations if each.likely_kind in kinds for name in each.texts("name"))
+    )
 
 
 def states(compilation: Compilation, node: str) -> tuple[str, ...]:
@@ -25,7 +26,8 @@ def parents(compilation: Compilation, node: str) -> tuple[str, ...]:
 
 def header(analysis: Analysis, data: Syntax) -> tuple[str, ...]:
     """The columns of a `data` declaration's file. Raises BnlangError."""
-    from bnlang.data import headers
+    from bnlang.data.opening import open_table
 
     encoding, sheet = (found["text"].text if (found := data.find(key)) else None for key in ("encoding", "sheet"))
-    return headers(DataSource("", data["path"].text, encoding, sheet), analysis.network, analysis.path.parent)
+    table = open_table(DataSource("", data["path"].text, encoding, sheet), analysis.network.nodes, analysis.path.parent)
+    return tuple(name for name in table.header if name.strip())

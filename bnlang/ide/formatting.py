@@ -3,7 +3,7 @@
 import re
 
 from bnlang.diagnostics import Span
-from bnlang.edits.edit import TextEdit
+from bnlang.edits import TextEdit
 from bnlang.syntax.formatter import format_text
 
 _STEP = re.compile(r"(\s*+)([\w.]++|\S|\Z)")

@@ -11,8 +11,8 @@ from bnlang.compiler import Compilation
 from bnlang.data.columns import Header, bind_columns
 from bnlang.data.opening import open_table
 from bnlang.data.states import StateReader
+from bnlang.edits import TextEdit
 from bnlang.edits.bindings import add_options, bind, overrides
-from bnlang.edits.edit import TextEdit
 from bnlang.edits.writer import write_column, write_missing
 from bnlang.errors import BnlangError
 from bnlang.ide import declared
@@ -44,7 +44,7 @@ def rename(analysis: Analysis, target: Occurrence, typed: str) -> Renaming:
     if target.role not in ("node", "state"):
         return Renaming(edits, "")
     for declaration in compilation.tree.declarations:
-        if declared.kind_of(declaration) == "data":
+        if declaration.likely_kind == "data":
             edits += _keep_bound(analysis, declaration, target, new)
     opinions = ", ".join(map(spell, declared.names(compilation, "opinion")))
     caution = f"Second opinions are matched by name: rename {spell(target.name)} in {opinions} too, if it is there."

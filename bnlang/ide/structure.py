@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from bnlang.diagnostics import Span
-from bnlang.ide.declared import kind_of
 from bnlang.syntax import Syntax, Tree
 from bnlang.syntax.lines import plain_lines
 from bnlang.syntax.words import DECLARATIONS
@@ -40,7 +39,7 @@ def symbols(tree: Tree) -> Iterator[Symbol]:
         return Symbol(syntax.text.strip() or written(syntax.span), kind, syntax.span, syntax.span)
 
     for each in tree.declarations:
-        kind, name = kind_of(each), each.find("name")
+        kind, name = each.likely_kind, each.find("name")
         if kind not in DECLARATIONS or not (name or each.kind == kind):
             continue
         states, parents = each.find("states"), each.find("parents")
@@ -72,7 +71,7 @@ def roles(tree: Tree, span: Span, *, with_rows: bool = True) -> Iterator[tuple[S
     def visit(holder: Syntax) -> Iterator[tuple[Span, Role]]:
         for child in holder.within(span) if with_rows else holder.children:
             if child.kind == "name":
-                yield child.span, "node" if kind_of(holder) == "node" else "collection"
+                yield child.span, "node" if holder.likely_kind == "node" else "collection"
             elif child.kind == "reference" and child.text in groups:
                 yield child.span, "collection"
             elif child.kind in _ROLES:

@@ -59,7 +59,7 @@ class Logistic(Distribution):
 
     @property
     def no_effect(self) -> Floats:
-        return odds_row(1.0, self.rows.shape[1])
+        return odds_row(1.0, self.rows.shape[1])[None]
 
     @cached_property
     def _base(self) -> int:

@@ -16,10 +16,14 @@ def quote(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def is_plain(name: str) -> bool:
+    """Whether a name may be written without quotes."""
+    return name.isidentifier() or (name.isascii() and name.isdigit())
+
+
 def spell(name: str) -> str:
     """The name as a plain word if it is one, and in quotes if not."""
-    is_plain = name.isidentifier() or (name.isascii() and name.isdigit())
-    return name if is_plain and name not in ("else", "leak") else quote(name)
+    return name if is_plain(name) and name not in ("else", "leak") else quote(name)
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -92,9 +92,9 @@ class Distribution(ABC):
         """That of its block."""
 
     @property
+    @abstractmethod
     def no_effect(self) -> Floats:
-        """Where rows combine, the row of a cause that changes nothing."""
-        raise NotImplementedError
+        """(rows, states): the row of a cause that changes nothing. There is none unless rows combine."""
 
     def odds_ratio(self, row: int, numbers: Floats) -> float | None:
         """What these numbers mean in this row, if it holds an odds ratio and no probabilities."""
@@ -188,6 +188,10 @@ class Table(Distribution):
     def keyword(self) -> str:
         return "table"
 
+    @property
+    def no_effect(self) -> Floats:
+        return self.rows[:0]
+
     @classmethod
     def from_dense(cls, dense: Floats, ess: Floats | float = math.inf) -> Self:
         """One row for each configuration. The axes of `dense` are the parents in order, then the node."""
@@ -269,7 +273,7 @@ class NoisyMax(Distribution):
 
     @property
     def no_effect(self) -> Floats:
-        return np.asarray(np.eye(self.rows.shape[1])[-1])
+        return np.eye(self.rows.shape[1])[-1:]
 
     def probabilities(self, configs: Ints) -> Floats:
         at_most = np.cumsum(self.rows[:, ::-1], axis=1)  # from the weakest state up

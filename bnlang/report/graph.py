@@ -19,7 +19,7 @@ from bnlang.model.layout import Point, centres
 from bnlang.report import badges, figures
 from bnlang.report.badges import Badge
 from bnlang.report.figures import ACCEPTED, DISPUTED, DISPUTED_FILL, MUTED, PAGE_WIDTH, PAPER, SOURCE, styled
-from bnlang.report.layout import NODE_HEIGHT, Layout, lay_out
+from bnlang.report.layout import NODE_HEIGHT, GraphLayout, lay_out
 
 MARGIN = 22
 LEGEND_WIDTH, LEGEND_LINE = 330, 14
@@ -135,7 +135,7 @@ class Picture:
             taken.append((at, width, badges.HEIGHT))
 
 
-def _scale(layout: Layout) -> float:
+def _scale(layout: GraphLayout) -> float:
     """How far the picture must shrink to fit a page."""
     return min(1.0, PAGE_WIDTH / max(layout.width, 1), PAGE_HEIGHT / max(layout.height, 1))
 

@@ -16,7 +16,7 @@ POINTS_PER_PIXEL = 0.75
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     """In points, from the lower left."""
 
     width: float
@@ -32,7 +32,7 @@ def lay_out(
     *,
     sideways: bool = False,
     places: Mapping[str, Point] | None = None,
-) -> Layout:
+) -> GraphLayout:
     """At the author's `places`, spread out if nodes would overlap. Else parents stand above their children, or left."""
     try:
         import pygraphviz
@@ -58,7 +58,7 @@ def lay_out(
 
     # A route reads "e,TIP POINT POINT ...".
     routes = {link: graph.get_edge(*pair).attr["pos"].removeprefix("e,").split() for link, pair in ends.items()}
-    return Layout(
+    return GraphLayout(
         *_point(graph.graph_attr["bb"]),
         centres={name: _point(graph.get_node(ids[name]).attr["pos"]) for name in widths},
         curves={link: list(map(_point, route[1:])) for link, route in routes.items()},
@@ -68,7 +68,7 @@ def lay_out(
 
 def _without_graphviz(
     widths: Mapping[str, float], links: Sequence[Link], sideways: bool, places: Mapping[str, Point] | None
-) -> Layout:
+) -> GraphLayout:
     from bnlang.report import layered
 
     sizes: dict[str, Point] = {name: (width, NODE_HEIGHT) for name, width in widths.items()}
@@ -93,7 +93,7 @@ def _without_graphviz(
         link: layered.curve([centres[link.parent], *route, centres[link.child]], sizes[link.parent], sizes[link.child])
         for link, route in routes.items()
     }
-    return Layout(
+    return GraphLayout(
         float(right - left),
         float(bottom - top),
         centres={name: upright(point) for name, point in centres.items()},

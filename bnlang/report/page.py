@@ -20,7 +20,7 @@ from bnlang.report.evidence import FEW_CASES, behind, moved_questions, rare_rows
 from bnlang.report.figures import inline
 from bnlang.report.graph import SMALLEST_SCALE, Marks, Picture
 from bnlang.report.items import Items
-from bnlang.report.queries import Block, answer_blocks
+from bnlang.report.queries import AnswerBlock, answer_blocks
 from bnlang.report.templating import render
 from bnlang.report.unread import unread
 from bnlang.scoring.advice import Advice, advise
@@ -81,7 +81,7 @@ def report(analysis: Analysis, progress: Progress = silent, folds: int | None = 
     )
 
 
-def _illustrate(analysis: Analysis, items: Items, blocks: list[Block], progress: Progress) -> None:
+def _illustrate(analysis: Analysis, items: Items, blocks: list[AnswerBlock], progress: Progress) -> None:
     sources = {source.name: source for source in analysis.sources}
     answers = {place: panels for block in blocks for place, panels in block.panels.items()}
     for rank, item in (*enumerate(items.problems[:MOST_PLOTTED]), *enumerate(items.accepted[:MOST_PLOTTED])):

@@ -26,13 +26,13 @@ LEAST_PART = 0.2  # of a gap, for a finding to be named as its cause
 
 
 @dataclass(frozen=True)
-class Block:
+class AnswerBlock:
     declared: QuerySet
     panels: dict[Place, list[Panel]]  # by the written query
     left_out: int  # answers
 
 
-def answer_blocks(analysis: Analysis, items: Items) -> list[Block]:
+def answer_blocks(analysis: Analysis, items: Items) -> list[AnswerBlock]:
     network = analysis.network
     fitted_sources = [fit_source(network, source) for source in analysis.sources] if network.query_sets else []
     # The audit alone decides what is disputed, so that the page never contradicts its own verdict.
@@ -63,7 +63,7 @@ def answer_blocks(analysis: Analysis, items: Items) -> list[Block]:
                 else:
                     left_out += 1
             panels[place] = list(grouped.values())
-        blocks.append(Block(block, panels, left_out))
+        blocks.append(AnswerBlock(block, panels, left_out))
     return blocks
 
 

@@ -15,6 +15,7 @@ from bnlang.data.spelling import trim
 from bnlang.data.survey import survey
 from bnlang.errors import BnlangError
 from bnlang.model import DataSource, Network, Node, Table
+from bnlang.model.network import uniform_root
 from bnlang.progress import Progress, silent
 from bnlang.scaffold.design import guess_design
 from bnlang.scaffold.variables import variable_of
@@ -47,8 +48,7 @@ def draft(
         if name is None:
             variable, remark = None, "shares its name with another"
         if variable and name:
-            uniform = Table.from_dense(np.full(len(variable.states), 1 / len(variable.states)))
-            nodes[name] = Node(name, variable.states, (), uniform, variable.cuts)
+            nodes[name] = replace(uniform_root(name, variable.states), cuts=variable.cuts)
         if remark:
             notes.append(f"column {show(column.name)} {remark}{'' if variable else ', and is left out'}")
         if weight is None and column.looks_like_counts:

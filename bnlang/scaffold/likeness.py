@@ -21,7 +21,8 @@ def _words(name: str) -> tuple[str, ...]:
 
 def name_likeness(column: str, node: str) -> float:
     """From 0 for unrelated names to 1: a misspelling, an abbreviation, or a shared word."""
-    (short, few), (long, many) = sorted((("".join(words), words) for words in map(_words, (column, node))), key=_size)
+    few, many = sorted(map(_words, (column, node)), key=lambda words: sum(map(len, words)))
+    short, long = "".join(few), "".join(many)
     if not short:
         return 0.0
     sureness = min(0.4 + 0.15 * len(short), 1.0)  # a letter or two abbreviate many things
@@ -38,10 +39,6 @@ def name_likeness(column: str, node: str) -> float:
             return 0.9 * ratio
     shared = sum(len(word) for word in few if len(word) > 1 and any(other.startswith(word) for other in many))
     return 0.8 * shared / len(short)
-
-
-def _size(name: tuple[str, tuple[str, ...]]) -> int:
-    return len(name[0])
 
 
 def guess_state(text: str, states: Sequence[str]) -> str | None:

@@ -7,11 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnlang.data.coding import Labels
 from bnlang.data.numbers import NumberReader
 from bnlang.data.problems import show
 from bnlang.data.spelling import fold, trim
-from bnlang.data.states import StateReader
+from bnlang.data.states import Labels, StateReader
 from bnlang.data.survey import Column
 from bnlang.model import Floats
 from bnlang.wording import listed

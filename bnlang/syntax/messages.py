@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from lark import UnexpectedInput, UnexpectedToken
 
 from bnlang.diagnostics import Diagnostic, Span
-from bnlang.model.names import nearest, quote
+from bnlang.model.names import is_plain, nearest, quote
 from bnlang.syntax.grammar import NAMES, lark
 from bnlang.syntax.tree import Branch
-from bnlang.syntax.words import TOKEN, is_plain
+from bnlang.syntax.words import TOKEN
 from bnlang.wording import listed
 
 END_OF_LINE = "the end of the line"

@@ -48,7 +48,7 @@ def occurrences(tree: Tree, span: Span | None = None) -> Iterator[Occurrence]:
 
     for declaration in tree.within(span):
         name = declaration.find("name")
-        role = _DECLARES.get(declaration.text if declaration.kind == "broken" else declaration.kind)
+        role = _DECLARES.get(declaration.likely_kind)
         if name and role and name.span.start <= span.end and span.start <= name.span.end:
             yield Occurrence(name.span, role, name.text, declares=True)
         yield from visit(declaration, name.text if name else "", _parents(tree, declaration))

@@ -76,6 +76,11 @@ class Syntax:
         return tuple([child.text for child in self.branch.children if child.kind == kind])
 
     @property
+    def likely_kind(self) -> str:
+        """For a statement that does not parse, what it seems to be."""
+        return self.text if self.kind == "broken" else self.kind
+
+    @property
     def is_broken(self) -> bool:
         return self.kind == "broken" or any(child.is_broken for child in self.children)
 

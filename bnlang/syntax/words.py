@@ -30,8 +30,3 @@ def unquote(word: str) -> str:
 
 def name_of(word: str) -> str:
     return unicodedata.normalize("NFC", unquote(word))
-
-
-def is_plain(name: str) -> bool:
-    """Whether a name may be written without quotes."""
-    return name.isidentifier() or (name.isascii() and name.isdigit())

@@ -19,8 +19,7 @@ _SEVERITIES = {
 
 
 def convert(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
-    help = f"help: {diagnostic.help}" if diagnostic.help else ""
-    lines = [diagnostic.message, diagnostic.label, *diagnostic.notes, help]
+    lines = diagnostic.lines
     related = [
         types.DiagnosticRelatedInformation(location, each.message)
         for each in diagnostic.related
@@ -33,7 +32,7 @@ def convert(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
     is_faded = rule(diagnostic.rule).is_faded or diagnostic.rule == "unreachable-row"
     return types.Diagnostic(
         view.positions.range(diagnostic.span),
-        "\n".join(filter(None, lines)),
+        "\n".join(lines),
         _SEVERITIES[diagnostic.severity],
         code=diagnostic.rule,
         source=SOURCE,

@@ -14,7 +14,7 @@ from pygls.uris import to_fs_path
 from bnlang.errors import BnlangError
 from bnlang_server.document import Document
 from bnlang_server.editor import FINISH_FIX, finish_fix, watch_files
-from bnlang_server.features import FEATURES, Feature
+from bnlang_server.features import Feature, changes, completion, figures, navigation
 from bnlang_server.protocol import Protocol
 
 POLL_SECONDS = 0.5
@@ -38,7 +38,7 @@ def create_server() -> Server:
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_close)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_look_for_changes)
     server.command(FINISH_FIX)(finish_fix)
-    for feature in FEATURES:
+    for feature in (*changes.FEATURES, *completion.FEATURES, *figures.FEATURES, *navigation.FEATURES):
         _offer(server, feature)
     return server
 

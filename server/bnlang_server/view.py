@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from bnlang.analysis import Analysis
 from bnlang.diagnostics import Span
-from bnlang.edits.edit import TextEdit
+from bnlang.edits import TextEdit
 from bnlang_server.editor import capability
 from bnlang_server.positions import Positions
 

@@ -3,7 +3,7 @@ from scipy import stats
 
 import bnlang
 from bnlang.compiler import Compiler
-from bnlang.edits.edit import apply
+from bnlang.edits import apply
 from bnlang.edits.settings import declare_ess
 from bnlang.syntax.formatter import format_text
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Data, Format, Net, Output, Queries, read_states
 from bnlang.cli.terminal import interruptible, print_json, print_table, progress_bar
 from bnlang.errors import BnlangError
@@ -45,10 +46,9 @@ def command(
     if given or cost:
         raise BnlangError("--given and --cost go with --target")
     with interruptible(), progress_bar() as progress:
-        from bnlang.api.net import load
         from bnlang.model.names import spell
 
-        advice = load(net).advise(queries or (), data, cases=cases, source=source, progress=progress)
+        advice = bnlang.load(net).advise(queries or (), data, cases=cases, source=source, progress=progress)
     if format == Format.json:
         print_json(advice)
         return
@@ -92,9 +92,7 @@ def _read_cost(text: str) -> tuple[str, float]:
 
 def _observe_next(path: Path, target: str, given: list[str] | None, costs: dict[str, float], format: Format) -> None:
     with interruptible():
-        from bnlang.api.net import load
-
-        net = load(path)
+        net = bnlang.load(path)
         evidence = {node: net.nodes[node].states[state] for node, state in read_states(net.network, given).items()}
         ranked = net.observe_next(target, evidence, costs=costs)
     if format == Format.json:

@@ -1,13 +1,11 @@
-"""`bnlang bind`."""
-
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import bnlang
 from bnlang.cli.asking import Net
-from bnlang.cli.terminal import interruptible, plain_lines, progress_bar
+from bnlang.cli.terminal import interruptible, plain_lines, progress_bar, say
 from bnlang.wording import plural
 
 
@@ -26,14 +24,13 @@ def command(
         bnlang bind plant.bn shifts.xlsx
         bnlang bind alarm.bn alarm.csv.gz >> alarm.bn
     """
-    from bnlang.api.net import load
     from bnlang.api.starting import bind
 
-    loaded = load(net)
+    loaded = bnlang.load(net)
     with interruptible(), progress_bar() as progress:
         proposed, is_declared = bind(loaded, data, sheet, encoding, progress)
     advice = "; the net has a block for this file, so put this one in its place" if is_declared else ""
     # The empty line keeps the block apart when it is appended to a file.
     print("\n" + plain_lines(proposed.text), end="", flush=True)
     counts = f"{proposed.named:,} found by name, {proposed.guessed:,} guessed, {proposed.unbound:,} without a column"
-    print(f"{plural(len(loaded.nodes), 'node')}: {counts}{advice}", file=sys.stderr)
+    say(f"{plural(len(loaded.nodes), 'node')}: {counts}{advice}")

@@ -1,12 +1,10 @@
-"""`bnlang convert`."""
-
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bnlang import formats
+from bnlang.cli.terminal import say_notes
 from bnlang.wording import plain, plural
 
 
@@ -28,6 +26,5 @@ def command(
     from bnlang.analysis.sources import numbered
 
     network, notes = formats.convert(source, target, force, numbered)
-    for note in notes:
-        print(f"note: {plain(note)}", file=sys.stderr)
+    say_notes(notes)
     print(plain(f"wrote {target}: {plural(len(network.nodes), 'node')}, {plural(len(network.links), 'link')}"))

@@ -1,11 +1,11 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Data, Force, Net, ask_if_possible
-from bnlang.cli.terminal import interruptible, progress_bar
+from bnlang.cli.terminal import interruptible, progress_bar, say_notes
 from bnlang.errors import BnlangError
 from bnlang.wording import plain, plural
 
@@ -33,15 +33,13 @@ def command(
     """
     with interruptible():
         from bnlang.api.fitting import fit
-        from bnlang.api.net import load
 
-        loaded = load(net)
+        loaded = bnlang.load(net)
         if output.exists() and output.samefile(net):
             raise BnlangError(
                 "is the net being fitted, which keeps what the expert believes: choose another name", path=output
             )
         with progress_bar() as progress:
             fitted, notes, cases = fit(loaded, data, not alone, new or (), progress, ask_if_possible)
-    for note in [*notes, *fitted.save(output, force=force)]:
-        print(f"note: {plain(note)}", file=sys.stderr)
+    say_notes([*notes, *fitted.save(output, force=force)])
     print(plain(f"wrote {output}: {plural(len(fitted.nodes), 'node')}, fitted to {plural(cases, 'case')}"))

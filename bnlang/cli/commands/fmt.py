@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from bnlang.cli.terminal import print_error, standard_input
 from bnlang.errors import BnlangError
 from bnlang.wording import plain
 
@@ -26,7 +27,6 @@ def command(
         bnlang fmt --check nets/
     """
     from bnlang.cli.rewriting import print_diff, read_bn, save
-    from bnlang.cli.terminal import print_error, standard_input
     from bnlang.cli.walk import find_nets
     from bnlang.compiler.compilation import failure
     from bnlang.syntax import parse

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Data, Force, Net
 from bnlang.cli.terminal import interruptible, progress_bar
 from bnlang.errors import BnlangError
@@ -24,13 +25,12 @@ def command(
     """
     with interruptible(), progress_bar() as progress:
         from bnlang.api.checking import check
-        from bnlang.api.net import load
         from bnlang.api.pictures import check_output
 
         check_output(output, "picture", force)
         if alone and data:
             raise BnlangError("--no-sources and --data exclude each other")
-        loaded = load(net)  # refuses a net with mistakes, which would lack nodes
+        loaded = bnlang.load(net)  # refuses a net with mistakes, which would lack nodes
         checked = None if alone else check(net, data, progress=progress)
         (checked or loaded).draw(output, force=force)
     print(plain(f"wrote {output}: {checked.summary if checked else plural(len(loaded.nodes), 'node')}"))

@@ -1,12 +1,9 @@
-"""`bnlang init`."""
-
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bnlang.cli.terminal import interruptible, progress_bar
+from bnlang.cli.terminal import interruptible, progress_bar, say_notes
 from bnlang.wording import plain, plural
 
 
@@ -36,14 +33,12 @@ def command(
         bnlang init shifts.xlsx
         bnlang init visits.csv --weight n --learn
     """
-    from bnlang.api.starting import start
+    from bnlang.api.starting import source_name, start
     from bnlang.files import protect
-    from bnlang.scaffold.naming import source_name
 
     output = output or Path(f"{source_name(data)}.bn")
     protect(output, force)
     with interruptible(), progress_bar() as progress:
         net, notes = start(data, output, learn, bins, weight, missing or (), sheet, encoding, progress)
-    for note in [*notes, *net.save(output, force=force)]:
-        print(f"note: {plain(note)}", file=sys.stderr)
+    say_notes([*notes, *net.save(output, force=force)])
     print(f"wrote {plain(str(output))}: {plural(len(net.nodes), 'node')}, {plural(len(net.links), 'link')}")

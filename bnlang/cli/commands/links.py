@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Data, Format, Net, Output
 from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
 from bnlang.wording import plain, plural
@@ -30,11 +31,10 @@ def command(
         bnlang links clinic.bn --node XRay --node Symptoms
     """
     with interruptible(), progress_bar() as progress:
-        from bnlang.api.net import load
         from bnlang.audit import wording
         from bnlang.model.names import spell_link
 
-        loaded = load(net)
+        loaded = bnlang.load(net)
         found = loaded.link_tests(data, candidates=candidates, nodes=node or (), progress=progress)
     if format == Format.json:
         print_json(found.as_json())

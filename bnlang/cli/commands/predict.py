@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import bnlang
 from bnlang.cli.asking import CasesFile, Force, Net
-from bnlang.cli.terminal import progress_bar
+from bnlang.cli.terminal import progress_bar, say_notes
 from bnlang.wording import listed, plain
 
 
@@ -24,10 +25,9 @@ def command(
         bnlang predict clinic.bn patients.csv --target Cancer -o predicted.csv
         bnlang predict clinic.bn patients.csv -o filled.csv
     """
-    from bnlang.api.net import load
     from bnlang.api.prediction import Prediction
 
-    loaded = load(net)
+    loaded = bnlang.load(net)
     if output:
         with progress_bar() as progress:
             tally = loaded.write_predictions(cases, output, target or (), force=force, progress=progress)
@@ -36,5 +36,4 @@ def command(
         prediction = Prediction(loaded._numbered, net.parent, cases, target or ())
         sys.stdout.buffer.writelines(prediction.csv(plain if sys.stdout.isatty() else None))
         print(tally := prediction.tally, file=sys.stderr)
-    for note in (f"read the columns of {listed(tally.given)}", *tally.notes):
-        print(plain(f"note: {note}"), file=sys.stderr)
+    say_notes((f"read the columns of {listed(tally.given)}", *tally.notes))

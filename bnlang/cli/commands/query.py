@@ -3,18 +3,18 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from bnlang.cli.asking import Data, Format, Net, Output, Queries, note_unanswered, read_states, span
+import bnlang
+from bnlang.cli.asking import Data, Format, Net, Output, Queries, ask_if_possible, note_unanswered, read_states, span
 from bnlang.cli.terminal import interruptible, plain_lines, print_json, print_table, progress_bar, say
 from bnlang.errors import BnlangError
 from bnlang.wording import number, plain
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from bnlang.model import Floats, Network
     from bnlang.scoring.answers import Answer
     from bnlang.sources.source import Source
@@ -60,11 +60,10 @@ def command(
         bnlang query clinic.bn --mpe --given 'Dyspnoea = severe'
     """
     with interruptible():
-        from bnlang.api.net import load
         from bnlang.api.queries import answer_each, read_queries
         from bnlang.scoring.answers import answer
 
-        loaded = load(net)
+        loaded = bnlang.load(net)
         network = loaded.network
         likelihoods = dict(_read_soft(network, text) for text in soft or ())
         if given and not mpe:
@@ -100,7 +99,7 @@ def command(
             print("\nWithout `ess` an answer is exact, and outweighs every source: declare `ess`, or give --weight.")
 
 
-def _open(network: "Network", net: "Path", data: "Path | None") -> list["Source"]:
+def _open(network: "Network", net: Path, data: Path | None) -> list["Source"]:
     """A compiled net travels without its sources, so one that cannot be read does not stop the net's own answer."""
     if not (network.sources or data):
         return []
@@ -177,7 +176,6 @@ def _explain(network: "Network", given: list[str], soft: dict[str, "Floats"], fo
 
 def _ask_if_new(answers: list["Answer"], sources: list["Source"], options: list[str]) -> dict[str, bool]:
     from bnlang.analysis.blending import NewCases
-    from bnlang.cli.asking import ask_if_possible
 
     asked = NewCases(options, sources, ask_if_possible, by_lines=False)
     found = dict.fromkeys((name, said.overlap) for each in answers for name, said in each.by_source.items())

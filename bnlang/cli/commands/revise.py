@@ -1,4 +1,3 @@
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bnlang.cli.asking import Data, ask_if_possible
+from bnlang.cli.terminal import progress_bar, say
 from bnlang.errors import BnlangError
-from bnlang.wording import plain
 
 
 def command(
@@ -37,7 +36,6 @@ def command(
     from bnlang.analysis.revision import Revision
     from bnlang.cli.revision import QuitError, ask
     from bnlang.cli.rewriting import print_diff, read_bn, save
-    from bnlang.cli.terminal import progress_bar, say
 
     if take and blend:
         raise BnlangError("--take and --blend exclude each other")
@@ -49,7 +47,7 @@ def command(
     revision = Revision(net, text, data, say, progress_bar)
     for found in revision.analysis.diagnostics:
         if found.rule == "reversed-cuts":
-            print(plain(f"warning: {found.message} ({found.help})"), file=sys.stderr)
+            say(f"warning: {found.message} ({found.help})")
     is_interrupted = False
     try:
         if blend:
@@ -70,6 +68,6 @@ def command(
         print_diff(net, text, revision.text)
         outcome = "not written without --write"
     summary = "Interrupted, with the choices so far" if is_interrupted else revision.analysis.summary
-    print(plain(f"{net}: {outcome}. {summary}"), file=sys.stderr)
+    say(f"{net}: {outcome}. {summary}")
     if is_interrupted:
         raise KeyboardInterrupt

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import CasesFile, Force, Net, read_states
 from bnlang.cli.terminal import progress_bar
 from bnlang.errors import BnlangError
@@ -30,9 +31,7 @@ def command(
         bnlang sample plant.bn --given 'Output = stopped' --do 'Load = heavy'
         bnlang sample plant.npz -n 1000000 --seed 7 -o simulated.parquet
     """
-    from bnlang.api.net import load
-    from bnlang.api.samples import as_csv, as_table
-    from bnlang.data.writing import check_extension, is_formula, write_csv, write_parquet
+    from bnlang.data.writing import as_csv, as_table, check_extension, is_formula, write_csv, write_parquet
     from bnlang.files import protect
     from bnlang.inference import sample_batches
 
@@ -40,7 +39,7 @@ def command(
     if output:
         check_extension(output)
         protect(output, force)
-    network = load(net)._numbered
+    network = bnlang.load(net)._numbered
     if not network.nodes:
         raise BnlangError("the net has no nodes", path=net)
     texts = (text for node in network.nodes.values() for text in (node.name, *node.states))

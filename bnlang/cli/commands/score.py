@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Data, Format, Net, Output
 from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
 from bnlang.wording import listed, number, plain, plural
@@ -27,9 +28,7 @@ def command(
         bnlang score revised.bn --against truth.bif
     """
     with interruptible(), progress_bar() as progress:
-        from bnlang.api.net import load
-
-        scores = load(net).score(data, against=against, top=top, limit=limit, seed=seed, progress=progress)
+        scores = bnlang.load(net).score(data, against=against, top=top, limit=limit, seed=seed, progress=progress)
     if format == Format.json:
         print_json({"scores": scores})
         return

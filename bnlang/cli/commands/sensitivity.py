@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Format, Net, Output, Queries, note_unanswered
 from bnlang.cli.terminal import interruptible, print_json, print_table
 from bnlang.wording import plain
@@ -23,9 +24,7 @@ def command(
         bnlang sensitivity clinic.bn --top 3
     """
     with interruptible():
-        from bnlang.api.net import load
-
-        found = load(net).sensitivity(queries or (), top=top)
+        found = bnlang.load(net).sensitivity(queries or (), top=top)
     note_unanswered(found["unanswered"])
     if format == Format.json:
         print_json(found)

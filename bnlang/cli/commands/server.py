@@ -1,5 +1,3 @@
-"""`bnlang server`"""
-
 from typing import Annotated
 
 import typer

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+import bnlang
 from bnlang.cli.asking import Data, Folds, Format, Net, Output, span
 from bnlang.cli.terminal import interruptible, paint, print_json, print_table, progress_bar
 from bnlang.wording import figure, listed, plain, plural
@@ -31,9 +32,7 @@ def command(
         bnlang validate clinic.bn --target Cancer --given Smoker --given Age --data new.csv --format json
     """
     with interruptible(), progress_bar() as progress:
-        from bnlang.api.net import load
-
-        results = load(net).validate(target or (), data, given=given or None, folds=folds, progress=progress)
+        results = bnlang.load(net).validate(target or (), data, given=given or None, folds=folds, progress=progress)
     if format == Format.json:
         print_json({"targets": [result.as_json() for result in results]})
         return

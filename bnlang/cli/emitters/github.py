@@ -1,15 +1,20 @@
 """Workflow commands, which GitHub Actions shows as annotations on the lines concerned."""
 
+import os
+from pathlib import Path
+
 from bnlang.analysis.messages import Message
-from bnlang.cli.emitters.repository import repository_path
 from bnlang.wording import plain
 
 COMMANDS = {"error": "error", "warning": "warning", "info": "notice", "hint": "notice"}
 
 
-def details(message: Message) -> list[str]:
-    found = message.diagnostic
-    return [line for line in (found.message, found.label, *found.notes, found.help and f"help: {found.help}") if line]
+def repository_path(path: str) -> str | None:
+    """As code hosts look for it: from the checkout around the working folder, or else from that. None if outside."""
+    file, here = Path(path).resolve(), Path.cwd().resolve()
+    checkouts = (folder for folder in (here, *here.parents) if (folder / ".git").exists())
+    root = Path(os.environ.get("GITHUB_WORKSPACE") or next(checkouts, here)).resolve()
+    return file.relative_to(root).as_posix() if file.is_relative_to(root) else None
 
 
 def render(message: Message) -> str:
@@ -25,7 +30,7 @@ def render(message: Message) -> str:
     listed = ",".join(
         f"{key}={_escape(str(value)).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
     )
-    return f"::{COMMANDS[found.severity]} {listed}::{'%0A'.join(map(_escape, details(message)))}"
+    return f"::{COMMANDS[found.severity]} {listed}::{'%0A'.join(map(_escape, found.lines))}"
 
 
 def _escape(text: str) -> str:

@@ -10,8 +10,7 @@ from urllib.parse import quote
 from bnlang import __version__
 from bnlang.analysis import rules
 from bnlang.analysis.messages import Location, Message
-from bnlang.cli.emitters.github import details
-from bnlang.cli.emitters.repository import repository_path
+from bnlang.cli.emitters.github import repository_path
 
 LEVELS = {"error": "error", "warning": "warning", "info": "note", "hint": "note"}
 
@@ -48,7 +47,7 @@ def _result(message: Message, rule_index: int) -> dict[str, Any]:
         "ruleId": found.rule,
         "ruleIndex": rule_index,
         "level": LEVELS[found.severity],
-        "message": _text("\n".join(details(message))),
+        "message": _text("\n".join(found.lines)),
         "locations": [_location(message.location)],
         "relatedLocations": [
             {"id": number, "message": _text(text), **_location(where or message.location)}

@@ -1,8 +1,21 @@
 """Each request's translation between the protocol and `bnlang.ide`."""
 
-from bnlang_server.features import changes, completion, figures, navigation
-from bnlang_server.features.feature import Feature
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-__all__ = ["FEATURES", "Feature"]
+from bnlang_server.view import View
 
-FEATURES = (*changes.FEATURES, *completion.FEATURES, *figures.FEATURES, *navigation.FEATURES)
+
+def never(view: View, params: Any) -> bool:
+    return False
+
+
+def always(view: View, params: Any) -> bool:
+    return True
+
+
+class Feature(NamedTuple):
+    method: str
+    answer: Callable[[View, Any], Any]  # runs off the event loop
+    options: Any = None
+    needs_audit: Callable[[View, Any], bool] = never

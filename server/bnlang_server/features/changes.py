@@ -3,13 +3,13 @@
 from lsprotocol import types
 
 from bnlang.diagnostics import Diagnostic
-from bnlang.edits.edit import Fix
+from bnlang.edits import Fix
 from bnlang.ide.formatting import format_edits
 from bnlang.ide.mentions import mention_at
 from bnlang.ide.rename import rename
 from bnlang_server import diagnostics
 from bnlang_server.editor import FINISH_FIX
-from bnlang_server.features.feature import Feature
+from bnlang_server.features import Feature
 from bnlang_server.positions import Positions
 from bnlang_server.view import View
 

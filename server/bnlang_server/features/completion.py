@@ -8,7 +8,7 @@ from lsprotocol import types
 from bnlang.ide.completion import Blank, Completion, Kind, complete
 from bnlang.model.names import quote
 from bnlang.syntax.lines import line_ending
-from bnlang_server.features.feature import Feature
+from bnlang_server.features import Feature
 from bnlang_server.features.snippets import SNIPPETS
 from bnlang_server.view import View
 

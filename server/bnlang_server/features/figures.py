@@ -8,7 +8,7 @@ from bnlang.ide.graph import graph, verdict
 from bnlang.ide.hints import hints
 from bnlang.ide.hover import hover
 from bnlang.model import Place
-from bnlang_server.features.feature import Feature, always
+from bnlang_server.features import Feature, always
 from bnlang_server.markdown import markdown
 from bnlang_server.view import View
 

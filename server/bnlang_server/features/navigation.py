@@ -10,7 +10,7 @@ from bnlang.diagnostics import Span
 from bnlang.ide import structure
 from bnlang.ide.mentions import mention_at, mentions
 from bnlang.syntax.occurrences import Occurrence
-from bnlang_server.features.feature import Feature
+from bnlang_server.features import Feature
 from bnlang_server.view import View
 
 # In a longer text, plain rows get their tokens only when the editor asks for those in view.
