@@ -136,8 +136,9 @@ def gappy(path: Path, cases: int = 10_000) -> list[Timing]:
         ours = peer = 0.0
         for target in rng.choice(list(net.nodes), 3, replace=False).tolist():
             frame = drawn.mask(rng.random(drawn.shape) < share).drop(columns=target)
+            marked = frame.fillna("?")  # pathfinder has a state named NA, which makes NaN ambiguous
             start = time.perf_counter()
-            answers = net.posteriors(target, frame)
+            answers = net.posteriors(target, marked)
             ours += time.perf_counter() - start
             asked = [(target, row.dropna().to_dict()) for _, row in frame.head(300).iterrows()]
             peer += cases * ask_pyagrum(model, asked, answers.tolist())

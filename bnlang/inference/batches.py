@@ -50,30 +50,31 @@ class EvidenceBatch:
         cells = {variable: int(codes[case]) for variable, codes in self.codes.items()}
         return {graph.owner[variable]: code for variable, code in cells.items() if code < graph.size[variable]}
 
-    def part(self, cases: Ints, variables: Iterable[str]) -> "EvidenceBatch":
+    def part(self, cases: Ints) -> "EvidenceBatch":
+        """`cases` are in order."""
+        if len(cases) == self.cases:
+            return self
         owner = self.factors.graph.owner
-        columns = {owner[variable]: self.codes[variable][cases] for variable in variables if variable in self.codes}
+        columns = {owner[variable]: codes[cases] for variable, codes in self.codes.items()}
         return EvidenceBatch(self.factors, columns, self._unsliced)
 
     def is_mostly_observed(self) -> bool:
         """Whether there are gaps, yet so few that in each case they seldom touch."""
+        if not self.soft:
+            return False
         nodes = {self.factors.graph.owner[variable] for variable in self.factors.graph.ancestors("".join(self.codes))}
         gaps = sum(int(np.count_nonzero(self.gaps(variable))) for variable in self.soft)
-        return gaps > 0 and len(self.codes) - gaps / self.cases > MOSTLY * len(nodes)
+        return len(self.codes) - gaps / self.cases > MOSTLY * len(nodes)
 
-    def is_worthwhile(self, planning: Planning, needed: float | None = None) -> bool:
-        """Not if gaps have made the plans so wide that slicing each case by itself is quicker.
-
-        `needed` is the number of tables in one case's own plan, if that is fewer.
-        """
+    def is_worthwhile(self, planning: Planning) -> bool:
+        """Not if gaps have made the plans so wide that slicing each case by itself is quicker."""
         if not self.soft:
             return True
         try:
             plans = planning(self)
         except TooWideError:
             return False
-        needed = needed or sum(len(plan.tables) for plan in plans)
-        return sum(plan.program.cost for plan in plans) <= COST_ALONE * needed
+        return sum(plan.program.cost for plan in plans) <= COST_ALONE * sum(len(plan.tables) for plan in plans)
 
     def groups(self, planning: Planning) -> Iterator[tuple[Ints, "EvidenceBatch", list[Plan]]]:
         """The cases, their batch and its plans. Setting apart the gaps of a costly column lets the rest slice it."""
@@ -84,7 +85,7 @@ class EvidenceBatch:
                 yield cases, batch, plans
                 continue
             gaps = batch.gaps(pivot)
-            pending += [(half, self.part(half, self.codes)) for half in (cases[gaps], cases[~gaps])]
+            pending += [(half, self.part(half)) for half in (cases[gaps], cases[~gaps])]
 
     def gaps(self, variable: str) -> NDArray[np.bool_]:
         return np.equal(self.codes[variable], self.factors.graph.size[variable])

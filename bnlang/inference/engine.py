@@ -1,17 +1,15 @@
 """Exact inference on one net, by variable elimination."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.inference import neighbourhoods
+from bnlang.inference import gaps
 from bnlang.inference.batches import TRUSTED, EvidenceBatch
-from bnlang.inference.completion import unproven
-from bnlang.inference.components import MissingComponents
 from bnlang.inference.contraction import contract_logs, log
 from bnlang.inference.errors import ImpossibleEvidenceError, TooWideError
 from bnlang.inference.explanation import maximise
@@ -29,7 +27,6 @@ from bnlang.model.names import spell
 Observations = Mapping[str, int | Floats]  # a state's index, or a likelihood for each state
 Columns = Mapping[str, Ints]  # the code len(states) means missing
 
-NARROW = 300  # entries for each table, below which a pass over the whole net beats even finding the components
 KEPT_INTERVENTIONS = 16
 TYPICAL_BATCH = 1000  # distinct cases
 ONE_PASS_ENTRIES = 2**24  # past this, pruned queries one node at a time beat a pass over the whole net
@@ -152,11 +149,18 @@ class Engine:
         """Like `posteriors`, with a row of NaN for each impossible case."""
         keep = self._graph.variable[target]
         batch = EvidenceBatch(self._factors, columns, unsliced=keep)
-        if not batch.cases:
-            return np.empty((0, self._graph.size[keep]))
-        if batch.is_mostly_observed():
-            return self._local_posteriors(keep, batch)
+        shares = np.empty((batch.cases, self._graph.size[keep]))
+        for cases, elimination in gaps.for_target(batch, self._planner, keep) if batch.cases else ():
+            if elimination:
+                is_possible = elimination.forward() > -math.inf
+                shares[cases] = np.where(is_possible[:, None], elimination.posterior(keep), np.nan)
+            elif len(cases) == batch.cases:
+                return self._planned_predictions(keep, batch)
+            else:
+                shares[cases] = self._planned_predictions(keep, batch.part(cases))
+        return shares
 
+    def _planned_predictions(self, keep: str, batch: EvidenceBatch) -> Floats:
         def planning(group: EvidenceBatch) -> list[Plan]:
             main = self._batch_planner.joint(keep, keep, group.hard, group.soft)
             outside = sorted(group.codes.keys() - main.tables)
@@ -179,27 +183,15 @@ class Engine:
         shares[logs == -math.inf] = np.nan
         return shares
 
-    def _local_posteriors(self, keep: str, batch: EvidenceBatch) -> Floats:
-        """Show which cases are possible, then answer each from the few tables that bear on the target."""
-        is_possible = np.ones(batch.cases, bool)
-        for case, tables in unproven(batch):
-            known = self._evidence(batch.observations(case))
-            is_possible[case] = self._log_total(known, tables, "".join(known.hard)) > -math.inf
-
-        def alone(observations: Observations) -> Floats:
-            known = self._evidence(observations, unsliced=keep)
-            return self._run(self._planner.joint(keep, keep, *known.pattern), known)[0]
-
-        shares = np.full((batch.cases, self._graph.size[keep]), np.nan)
-        if len(cases := np.flatnonzero(is_possible)):
-            possible = batch if is_possible.all() else batch.part(cases, batch.codes)
-            shares[cases] = neighbourhoods.posteriors(possible, keep, self._batch_planner, alone)
-        return shares
-
     def log_likelihoods(self, columns: Columns) -> Floats:
         """(cases,): ln P(each case's observed cells), which is -inf for an impossible case."""
         batch = EvidenceBatch(self._factors, columns)
+        logs = np.empty(batch.cases)
+        for cases, elimination in gaps.for_likelihood(batch, self._planner):
+            logs[cases] = elimination.forward() if elimination else self._planned_logs(batch.part(cases))
+        return logs
 
+    def _planned_logs(self, batch: EvidenceBatch) -> Floats:
         def alone(case: int) -> float:
             known = self._evidence(batch.observations(case))
             return self._log_total(known, "".join(known.hard))
@@ -242,20 +234,9 @@ class Engine:
                     found[variable][cases] = group.spread(families[variable], belief)
         return logs, {self._graph.owner[variable]: found[variable] for variable in families}
 
-    def components(self, columns: Columns, nodes: Iterable[str]) -> MissingComponents | None:
-        """The cases' gaps, if they are quicker taken a component at a time than through `family_posteriors`."""
-        batch, families = EvidenceBatch(self._factors, columns), self._families(nodes)
-        if not batch.is_mostly_observed():
-            return None
-        try:
-            plans = self._planner.parts("".join(self._graph.family), "", batch.hard, batch.soft)
-        except TooWideError:
-            return MissingComponents(batch, self._planner, families)
-        cost = sum(plan.program.cost for plan in plans)
-        if cost < NARROW * len(self._graph.family):
-            return None
-        found = MissingComponents(batch, self._planner, families)
-        return found if found.cost < cost * batch.cases else None
+    def eliminations(self, columns: Columns, nodes: Iterable[str]) -> Iterator[gaps.Share]:
+        """The cases in parts, each with a way to these nodes' families if one is quicker than `family_posteriors`."""
+        return gaps.for_families(EvidenceBatch(self._factors, columns), self._planner, self._families(nodes))
 
     def cost(self, columns: Columns, nodes: Iterable[str]) -> int:
         """The entries that `family_posteriors` spans for each case of one group, or the size at which it is refused."""

@@ -1,6 +1,5 @@
 """Which tables a question needs, and in what order to combine them. Plans depend on no number, so they are kept."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -62,35 +61,20 @@ class Planner:
                 plans.append(self._plan(tables, "", sliced, weighted, [extra[t] for t in tables if t in extra]))
         return plans
 
-    def region(
-        self, tables: str, keep: str, hard: str, soft: str, extras: Sequence[str] = (), stake: float = math.inf
-    ) -> Plan:
-        """Just these tables, summed down to `keep`. A parent whose own table is left out counts as uniform.
-
-        `stake` is the most entries that a better order could save.
-        """
-        return self._plan(list(tables), keep, dict.fromkeys(map(ord, hard)), set(soft), extras, stake)
-
     def _plan(
-        self,
-        tables: list[str],
-        keep: str,
-        sliced: dict[int, None],
-        soft: set[str],
-        extras: Sequence[str],
-        stake: float = math.inf,
+        self, tables: list[str], keep: str, sliced: dict[int, None], soft: set[str], extras: Sequence[str]
     ) -> Plan:
         families = [*map(self.graph.family.__getitem__, tables)]
         weighted = sorted(soft.intersection("".join(families))) if soft else []
         whole = ",".join([*families, *weighted, *extras])
         scopes = whole.translate(sliced).split(",")
-        return Plan(tables, weighted, extras, scopes, self._cheapest(scopes, keep, stake))
+        return Plan(tables, weighted, extras, scopes, self._cheapest(scopes, keep))
 
-    def _cheapest(self, scopes: list[str], keep: str, stake: float) -> Program:
+    def _cheapest(self, scopes: list[str], keep: str) -> Program:
         """Most questions are so cheap in the net's standing order that looking for a better one would be a loss."""
         best = _attempt(self._standing, scopes, keep)
         for seed, effort in enumerate(COST_OF_ORDERING, -1):
-            if min(best.cost * self._runs if isinstance(best, Program) else math.inf, stake) <= effort * len(scopes):
+            if isinstance(best, Program) and best.cost * self._runs <= effort * len(scopes):
                 break
             if isinstance(best, TooWideError) and seed > 0:  # a refusal must be prompt
                 break
@@ -101,8 +85,13 @@ class Planner:
         return best
 
     @cached_property
+    def order(self) -> list[str]:
+        """The net's standing order."""
+        return greedy_order(self.graph.family.values(), self.size, by_fill=True)
+
+    @cached_property
     def _standing(self) -> Scheduler:
-        return self._scheduler([SWITCH, *greedy_order(self.graph.family.values(), self.size, by_fill=True)])
+        return self._scheduler([SWITCH, *self.order])
 
     def _scheduler(self, order: list[str]) -> Scheduler:
         return Scheduler(order, self.size, is_batched=self._runs > 1)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bnlang.data import Batch
 from bnlang.model import Distribution, Floats, Network
 from bnlang.model.tables import configurations
-from bnlang.scoring.expectation import Expectation, pieces
+from bnlang.scoring.expectation import Expectation
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fitted_counts
 from bnlang.sources.incomplete.likelihood import table_size
@@ -97,7 +97,7 @@ class Counts:
         tables = {name: network[name].distribution.dense.ravel() for name in self.inferred}
         counts = {name: np.zeros(len(table)).reshape(-1, len(network[name].states)) for name, table in tables.items()}
         information = {name: np.zeros(len(each)) for name, each in counts.items()}
-        for batch in (piece for whole in self._batches() for piece in pieces(network, whole)):
+        for batch in self._batches():
             found = Expectation(network, batch, tables, lambda share: None, with_information=with_information)
             value += float(found.weights @ np.where(np.isfinite(found.logs), found.logs, 0)) / unit
             for name in tables:

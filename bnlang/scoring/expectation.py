@@ -1,26 +1,17 @@
 """Each family's counts in a batch of cases, with every empty cell spread by its posterior."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from bnlang.data import Batch
-from bnlang.inference.components import MissingComponents
+from bnlang.inference.ragged import Elimination, Posterior
 from bnlang.model import Floats, Ints, Network
 from bnlang.scoring.estimate import engine_of
 
 _CHUNK_ENTRIES = 2**22  # of posteriors held at once
-_CHUNK_GAPS = 2**22
 
 Tick = Callable[[float], None]  # takes the share of the batch that is done
-
-
-def pieces(network: Network, batch: Batch) -> Iterator[Batch]:
-    """With few enough gaps for one `Expectation`."""
-    gaps = sum(int(np.count_nonzero(codes == len(network[name].states))) for name, codes in batch.columns.items())
-    gaps += len(batch) * (len(network.nodes) - len(batch.columns))
-    step = max(_CHUNK_GAPS * len(batch) // (gaps + 1), 1)
-    return (batch.take(slice(start, start + step)) for start in range(0, len(batch), step))
 
 
 class Expectation:
@@ -48,36 +39,54 @@ class Expectation:
         self.weights = np.ones(len(batch)) if batch.weights is None else batch.weights.astype(float)
         self.counts = {name: np.zeros(len(table)) for name, table in tables.items()}
         self.sums = np.zeros(len(batch))  # of each case's entries in the tables
-        self._recorded = {name: codes < len(network[name].states) for name, codes in batch.columns.items()}
-        full = {name for name, marks in self._recorded.items() if marks.all()}
-        incomplete = [name for name in tables if not full.issuperset(network[name].family)]
-        if components := engine_of(network).components(batch.columns, incomplete):
-            self.logs = components.observed_logs()  # the log-likelihood of each case
-            self._add_components(components)
-            self._add_complete(list(tables))
-        else:
-            self.logs = engine_of(network).log_likelihoods(batch.columns)
-            self._add_posteriors(incomplete)
-            self._add_complete([name for name in tables if name not in incomplete])
+        self.logs = np.empty(len(batch))  # the log-likelihood of each case
+        self._done = 0
+        for cases, elimination in engine_of(network).eliminations(batch.columns, tables):
+            tick(self._done / max(len(batch), 1))
+            if elimination:
+                self._add_eliminated(cases, elimination)
+            else:
+                self._add_planned(cases)
+            self._done += len(cases)
 
-    def _add_complete(self, names: list[str]) -> None:
-        """The cases that record a whole family."""
-        is_possible, columns = np.isfinite(self.logs), self._batch.columns
-        for name in names:
-            if columns.keys() >= set(family := self._network[name].family):
-                marks = np.all([is_possible, *map(self._recorded.__getitem__, family)], axis=0)
-                cases = slice(None) if marks.all() else np.flatnonzero(marks)
-                places = np.ravel_multi_index([columns[each][cases] for each in family], self._network.shape(family))
-                self.counts[name] += np.bincount(places, self.weights[cases], len(self.counts[name]))
-                self.sums[cases] += self._tables[name][places]
+    def _add_eliminated(self, cases: Ints, elimination: Elimination) -> None:
+        self.logs[cases] = logs = elimination.forward()
+        weights, sums = self.weights[cases], np.zeros(len(cases))
+        for posterior in elimination.backward(np.isfinite(logs)):
+            self._add(posterior, weights, sums)
+        self.sums[cases] = sums
+
+    def _add_planned(self, cases: Ints) -> None:
+        network = self._network
+        columns = (self._batch if len(cases) == len(self._batch) else self._batch.take(cases)).columns
+        self.logs[cases] = logs = engine_of(network).log_likelihoods(columns)
+        full = {name for name, codes in columns.items() if (codes < len(network[name].states)).all()}
+        incomplete = [name for name in self._tables if not full.issuperset(network[name].family)]
+        if not (is_possible := np.isfinite(logs)).all():
+            cases = cases[is_possible]
+            columns = self._batch.take(cases).columns
+        self._add_posteriors(cases, incomplete)
+        weights, sums = self.weights[cases], np.zeros(len(cases))
+        for name in self._tables:
+            if full.issuperset(family := network[name].family):
+                places = np.ravel_multi_index([columns[each] for each in family], network.shape(family))
+                self.counts[name] += np.bincount(places, weights, len(self.counts[name]))
+                sums += self._tables[name][places]
                 if name in self._rows:
-                    self._add_scores(name, places[None], np.ones((1, len(places))), self.weights[cases])
+                    self._add_scores(Posterior(name, np.arange(len(cases)), places, np.ones(len(cases))), weights)
+        self.sums[cases] += sums
 
-    def _add_posteriors(self, names: list[str]) -> None:
-        possible = np.flatnonzero(np.isfinite(self.logs))
+    def _add(self, posterior: Posterior, weights: Floats, sums: Floats) -> None:
+        name, cases, places, chances = posterior
+        np.add.at(self.counts[name], places, chances * weights.take(cases))
+        np.add.at(sums, cases, chances * self._tables[name].take(places))
+        if name in self._rows:
+            self._add_scores(posterior, weights)
+
+    def _add_posteriors(self, possible: Ints, names: list[str]) -> None:
         step = max(_CHUNK_ENTRIES // (1 + sum(len(self._tables[name]) for name in names)), 1)
         for start in range(0, len(possible), step) if names else ():
-            self._tick(start / len(possible))
+            self._tick((self._done + start) / len(self._batch))
             cases = possible[start : start + step]
             posteriors = engine_of(self._network).family_posteriors(self._batch.take(cases).columns, names)
             for name, posterior in posteriors.items():
@@ -89,31 +98,15 @@ class Expectation:
                     scores = joint - np.einsum("nck->nc", joint)[..., None] * rows
                     self.squared_scores[name] += self.weights[cases] @ np.einsum("nck,nck->nc", scores, scores)
 
-    def _add_components(self, components: MissingComponents) -> None:
-        is_counted = np.isfinite(self.logs)
-        for index, (cases, logs, families) in enumerate(components):
-            self._tick(index / len(components))
-            self.logs[cases] += logs
-            weights = self.weights[cases] * is_counted[cases]
-            for name, (places, chances) in families.items():
-                np.add.at(self.counts[name], places.ravel(), (chances * weights).ravel())
-                self.sums[cases] += (chances * self._tables[name][places]).sum(axis=0)
-                if name in self._rows:
-                    self._add_scores(name, places, chances, weights)
-        if not np.isfinite(self.logs[is_counted]).all():  # one component ruled out a case that others had counted
-            for counts in (*self.counts.values(), *self.squared_scores.values()):
-                counts[:] = 0
-            self.sums[:] = 0
-            self.logs = np.where(np.isfinite(self.logs), components.observed_logs(), -np.inf)
-            self._add_components(components)
-
-    def _add_scores(self, name: str, places: Ints, chances: Floats, weights: Floats) -> None:
-        """Both arrays are (entries, cases). If the node itself is a gap, its states follow each other."""
-        rows = self._rows[name]
-        states = rows.shape[1]
-        run = states if len(places) > 1 and places[1, 0] - places[0, 0] == 1 else 1
-        joint = np.broadcast_to(chances, places.shape).reshape(len(places) // run, run, -1)
-        total, configs = joint.sum(1), places[::run] // states
-        crossed = (joint * rows.ravel()[places].reshape(joint.shape)).sum(1)
-        squares = (joint**2).sum(1) - 2 * total * crossed + total**2 * (rows[configs] ** 2).sum(-1)
-        np.add.at(self.squared_scores[name], configs.ravel(), (squares * weights).ravel())
+    def _add_scores(self, posterior: Posterior, weights: Floats) -> None:
+        """The posterior holds all that its cases say of the family."""
+        rows = self._rows[posterior.node]
+        keys, inverse = np.unique(posterior.cases * rows.size + posterior.places, return_inverse=True)
+        joint = np.bincount(inverse, posterior.chances)  # of each case's distinct entries
+        pairs, pair_of = np.unique(keys // rows.shape[1], return_inverse=True)
+        cases, configs = np.divmod(pairs, len(rows))
+        total, crossed, squares = (
+            np.bincount(pair_of, joint * other) for other in (1.0, rows.take(keys % rows.size), joint)
+        )
+        squares = squares - 2 * total * crossed + total**2 * (rows**2).sum(axis=1)[configs]
+        np.add.at(self.squared_scores[posterior.node], configs, squares * weights[cases])

@@ -12,7 +12,7 @@ from bnlang.model import Floats, Ints, Network, Node
 from bnlang.model.tables import fits_table
 from bnlang.progress import Progress, silent
 from bnlang.scoring.estimate import engine_of
-from bnlang.scoring.expectation import Expectation, pieces
+from bnlang.scoring.expectation import Expectation
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fit_rows
 from bnlang.stats.rows import xlogy
@@ -76,7 +76,7 @@ def fit(network: Network, cases: Cases, top: int = 5, progress: Progress = silen
     def tick(size: int, share: float) -> None:
         progress("scoring", (done + impossible + share * size) / cases.total)
 
-    for batch in (piece for whole in cases.batches() for piece in pieces(network, whole)):
+    for batch in cases.batches():
         tick(0, 0.0)
         found = Expectation(network, batch, tally.tables, partial(tick, batch.count()))
         least = np.argsort(found.logs, kind="stable")[:top].tolist()

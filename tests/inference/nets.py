@@ -4,9 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from bnlang.inference import domains, gaps
 from bnlang.model import ANY, Network, Node, NoisyMax, Table
 from bnlang.model.tables import configurations
 from tests.support import random_network
+
+WAYS = {  # of summing over gaps
+    "as it comes": {},
+    "each case's own gaps": {(gaps, "LEAST_WORK"): 10**9},
+    "in small pieces": {(gaps, "CASES_AT_ONCE"): 25, (gaps, "WORK_AT_ONCE"): 400},
+    "the widest cases together": {(gaps, "LEAST_WORK"): 3, (gaps, "COST_OF_WORK"): 10**9},
+    "the widest cases alone": {(gaps, "MOST_WORK"): 8},
+    "tables too wide to narrow the domains": {(domains, "MOST_ENTRIES"): 12},
+}
 
 
 def awkward_network(seed, size=7):

@@ -161,13 +161,12 @@ def test_causes_are_recovered(kind, default, true, stated, prior, empty):
 
 
 def test_both_kinds_of_e_step_find_the_same_information(monkeypatch):
-    from bnlang.inference import components, engine
+    from bnlang.inference import batches
 
     truth, frame = world(6, 300, 0.2)
     found = []
-    for narrow in (10**9, 0):
-        monkeypatch.setattr(engine, "NARROW", narrow)
-        monkeypatch.setattr(components, "COST_OF_TABLE", 0)
+    for mostly in (1, 0):
+        monkeypatch.setattr(batches, "MOSTLY", mostly)
         fitted = truth.fit(frame, prior=False)
         found.append(np.concatenate([fitted.table(name).ess.ravel() for name in truth.nodes]))
     np.testing.assert_allclose(*found, atol=0.011)

@@ -4,19 +4,18 @@ import numpy as np
 import pytest
 
 from bnlang.data import Batch
-from bnlang.inference import components, engine, sample
+from bnlang.inference import sample
 from bnlang.scoring import expectation
-from bnlang.scoring.estimate import engine_of
-from tests.inference.nets import awkward_network, joint, summed
+from tests.inference.nets import WAYS, awkward_network, joint, summed
 
 CASES = 40
 
 
-@pytest.mark.parametrize("by_islands", [False, True])
-@pytest.mark.parametrize("seed", range(20))
-def test_counts_agree_with_enumeration(monkeypatch, by_islands, seed):
-    monkeypatch.setattr(engine, "NARROW", 0 if by_islands else 10**9)
-    monkeypatch.setattr(components, "COST_OF_TABLE", 0)
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("seed", range(12))
+def test_counts_agree_with_enumeration(monkeypatch, way, seed):
+    for (module, name), value in WAYS[way].items():
+        monkeypatch.setattr(module, name, value)
     monkeypatch.setattr(expectation, "_CHUNK_ENTRIES", 2000)
     rng, network = np.random.default_rng(seed), awkward_network(seed, 8)
     sizes = {name: len(node.states) for name, node in network.nodes.items()}
@@ -26,11 +25,12 @@ def test_counts_agree_with_enumeration(monkeypatch, by_islands, seed):
         columns[name] = np.where(rng.random(CASES) < 0.3, sizes[name], noisy).astype(np.uint8)
     weights = rng.integers(1, 5, CASES)
     tables = {name: rng.random(node.distribution.dense.size) for name, node in list(network.nodes.items())[1:]}
-    assert bool(engine_of(network).components(columns, tables)) == by_islands
 
-    found = expectation.Expectation(network, Batch(columns, weights, np.arange(CASES)), tables, lambda share: None)
+    batch = Batch(columns, weights, np.arange(CASES))
+    found = expectation.Expectation(network, batch, tables, lambda share: None, with_information=True)
 
     counts = {name: np.zeros(len(table)) for name, table in tables.items()}
+    squares = dict.fromkeys(tables, 0.0)
     for case in range(CASES):
         table = joint(network, {name: codes[case] for name, codes in columns.items() if codes[case] < sizes[name]})
         assert np.exp(found.logs[case]) == pytest.approx(table.sum(), rel=1e-10, abs=0)
@@ -39,5 +39,9 @@ def test_counts_agree_with_enumeration(monkeypatch, by_islands, seed):
             assert found.sums[case] == pytest.approx(sum(chances[name] @ tables[name] for name in tables))
             for name in tables:
                 counts[name] += weights[case] * chances[name]
+                rows = network[name].distribution.dense.reshape(-1, sizes[name])
+                family = chances[name].reshape(rows.shape)
+                squares[name] += weights[case] * ((family - family.sum(1, keepdims=True) * rows) ** 2).sum(1)
     for name in tables:
         np.testing.assert_allclose(found.counts[name], counts[name], atol=1e-10)
+        np.testing.assert_allclose(found.squared_scores[name], squares[name], atol=1e-10)

@@ -1,0 +1,100 @@
+"""The states that each gap of each case can still take, once the 0s of the tables around it have had their say.
+
+Many gaps have just one. They are as good as observed, and part the others.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from operator import iadd
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnlang.inference.factors import Factors
+from bnlang.model import Floats, Ints
+
+MOST_ENTRIES = 2**20  # of one table with its extra states
+SWEEPS = 2
+
+Marks = NDArray[np.bool_]
+
+
+class Domain(NamedTuple):
+    """Of one variable. A case's code names a run of `states`. A code below the variable's size is that state alone."""
+
+    size: int
+    codes: Ints
+    starts: Ints  # by code
+    lengths: Ints
+    states: Ints
+
+    def of(self, cases: Ints) -> "Domain":
+        return self._replace(codes=self.codes[cases])
+
+
+class _Constraint:
+    """Where a table is not 0. Each axis has one more state, for a gap, which allows what any other state does."""
+
+    def __init__(self, table: Floats, family: str, codes: Mapping[str, Ints]) -> None:
+        allowed = table > 0
+        for axis in range(table.ndim):
+            allowed = np.concatenate([allowed, allowed.any(axis, keepdims=True)], axis)
+        self.allowed = allowed.ravel()
+        self.strides = dict(zip(family, strides_of(allowed.shape), strict=True))
+        self.places = places_of(map(codes.__getitem__, family), self.strides.values())  # of each case
+
+
+def strides_of(shape: Sequence[int]) -> list[int]:
+    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+
+
+def places_of(columns: Iterable[Ints], strides: Iterable[int]) -> Ints:
+    """In a flat table. A code beyond its axis is no error."""
+    terms = (np.multiply(codes, stride, dtype=np.int32) for codes, stride in zip(columns, strides, strict=True))
+    return reduce(iadd, terms)
+
+
+def narrowed(factors: Factors, columns: Mapping[str, Ints], cases: int, tables: Iterable[str]) -> dict[str, Domain]:
+    """For the variables of these tables, which include their ancestors. An impossible case gets any domains."""
+    graph, tables = factors.graph, set(tables)
+    codes = {
+        variable: np.full(cases, columns.get(variable, size), np.min_scalar_type(size + cases))
+        for variable in graph.order
+        if variable in tables and (size := graph.size[variable])
+    }
+    constraints: dict[str, list[_Constraint]] = {}
+    for table in codes:
+        if not all(factors.safe_states(table)) and math.prod(size + 1 for size in factors[table].shape) <= MOST_ENTRIES:
+            constraint = _Constraint(factors[table], graph.family[table], codes)
+            for member in constraint.strides:
+                constraints.setdefault(member, []).append(constraint)
+    order, left = [variable for variable in codes if variable in constraints], {}
+    for _ in range(SWEEPS):
+        for variable in order:
+            size = graph.size[variable]
+            if not len(gaps := (codes[variable] == size).nonzero()[0]):
+                continue
+            steps, allowed = np.arange(-size, 0)[:, None], np.ones((size, len(gaps)), bool)
+            for each in constraints[variable]:
+                allowed &= each.allowed.take(each.places.take(gaps) + steps * each.strides[variable])
+            is_forced = allowed.sum(axis=0, dtype=np.int16) <= 1
+            forced, states = gaps[is_forced], allowed.compress(is_forced, axis=1).argmax(axis=0)
+            codes[variable][forced] = states
+            for each in constraints[variable]:
+                each.places[forced] += (states - size) * each.strides[variable]
+            left[variable] = gaps[~is_forced], allowed.compress(~is_forced, axis=1)
+        order.reverse()
+    return {variable: _domain(codes[variable], graph.size[variable], left.get(variable)) for variable in codes}
+
+
+def _domain(codes: Ints, size: int, left: tuple[Ints, Marks] | None) -> Domain:
+    """`left` is the gaps, and (states, gaps): what each can take."""
+    states, lengths = np.arange(size), np.ones(size, np.intp)
+    if left is None:
+        return Domain(size, codes, np.append(states, 0), np.append(lengths, size), states)
+    gaps, allowed = left
+    codes[gaps] = np.arange(size, size + len(gaps))
+    lengths = np.concatenate([lengths, allowed.sum(axis=0)])
+    return Domain(size, codes, lengths.cumsum() - lengths, lengths, np.concatenate([states, allowed.T.nonzero()[1]]))
