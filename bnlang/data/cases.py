@@ -20,6 +20,7 @@ from bnlang.data.counting import (
     locate,
     marginal_counts,
     rows_of,
+    widened,
 )
 from bnlang.data.fingerprint import chance_of_repeat, ends, fingerprint
 from bnlang.data.problems import Problem
@@ -61,6 +62,7 @@ class Cases:
         self.problems: tuple[Problem, ...] = ()
         self.coder, self._scan = coder, scan
         self._families: dict[tuple[str, ...], FamilyCounts] = {}
+        self._widened: dict[tuple[str, frozenset[str]], tuple[tuple[str, ...], Ints, Ints]] = {}
         self._ends: dict[str, int | None] = {}
         self._repeats: dict[float, float] = {}
         self._indicators: dict[Batch, Indicators] = {}
@@ -128,17 +130,25 @@ class Cases:
         return resized(self._scan(progress), self._batch_size) if self._kept is None else iter(self._kept)
 
     def family(self, child: str, parents: Sequence[str]) -> FamilyCounts:
-        return self.families([(child, parents)])[0]
+        return self._families.get((*parents, child)) or self.families([(child, parents)])[0]
+
+    def keep(self, child: str, parents: Sequence[str], other: str, counts: Ints) -> None:
+        """What `crossed` gave for one other node: the family with that parent too then needs no pass of its own."""
+        names = (*parents, other)
+        self._widened[child, frozenset(names)] = names, self.family(child, parents).configs, counts.copy()
 
     def families(self, requests: Iterable[Family], progress: Progress = silent) -> list[FamilyCounts]:
         keys = [(*parents, child) for child, parents in requests]
+        for key in keys if self._widened else ():
+            if key not in self._families and (kept := self._widened.pop((key[-1], frozenset(key[:-1])), None)):
+                self._families[key] = widened(*kept[1:], [kept[0].index(name) for name in key[:-1]])
         found = {
             key: FamilyCounts(np.zeros((0, len(key) - 1), np.intp), np.zeros((0, self.sizes[key[-1]]), np.int64))
             for key in keys
             if key not in self._families
         }
         new, done = list(found), 0
-        grouped = self._family_groups(new)
+        grouped = self._family_groups(new) if new else []
         for batch in self.batches() if found else ():
             spread = in_threads if len(batch) > 2**17 and len(grouped) > 1 else map
             counted = spread(partial(count_group, batch, families=new, sizes=self.sizes), grouped)

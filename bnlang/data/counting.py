@@ -78,6 +78,14 @@ def count_family(batch: Batch, family: Sequence[str], sizes: Mapping[str, int]) 
     return FamilyCounts(parents[is_first], counts)
 
 
+def widened(configs: Ints, crossed: Ints, order: Sequence[int]) -> FamilyCounts:
+    """From (S, states, states of one more parent), with all the parents in this order."""
+    rows, states = crossed.any(1).nonzero()
+    columns = np.concatenate([configs.T[:, rows], states[None]])[order]
+    sorting = np.lexsort(columns[::-1])
+    return FamilyCounts(columns.T[sorting], crossed[rows[sorting], :, states[sorting]])
+
+
 def count_group(
     batch: Batch, family_group: FamilyGroup, families: Sequence[Sequence[str]], sizes: Mapping[str, int]
 ) -> list[FamilyCounts]:

@@ -225,7 +225,7 @@ class Table(Distribution):
         return _read_only(self.rows[self.assignment])
 
     def row_of(self, configs: Ints) -> Ints:
-        return np.broadcast_to(self.assignment[tuple(configs.T)], len(configs))
+        return self.assignment[tuple(configs.T)] if self.parent_shape else np.full(len(configs), self.assignment)
 
     def probabilities(self, configs: Ints) -> Floats:
         return self.rows[self.row_of(configs)]

@@ -1,6 +1,6 @@
 """Results that are kept from one audit to the next, keyed by the arguments of the functions that gave them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -34,5 +34,22 @@ def remembered(function: _Function) -> _Function:
             entry = memo.entries[key] = [function(source, *args, **keywords), 0]
         entry[1] = memo.round
         return entry[0]
+
+    return cast(_Function, lookup)
+
+
+def remembered_each(function: _Function) -> _Function:
+    """The same for a function from a list of keys to a list of results. It is called with the keys that are new."""
+
+    @wraps(function)
+    def lookup(source: Any, keys: Sequence[Hashable]) -> list[Any]:
+        memo = source.memo
+        if new := [key for key in keys if (function, key) not in memo.entries]:
+            for key, result in zip(new, function(source, new), strict=True):
+                memo.entries[function, key] = [result, 0]
+        entries = [memo.entries[function, key] for key in keys]
+        for entry in entries:
+            entry[1] = memo.round
+        return [result for result, _ in entries]
 
     return cast(_Function, lookup)

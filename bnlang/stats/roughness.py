@@ -9,12 +9,13 @@ with a heavy tail, so that one gross error loosens no other row.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.model import Floats
-from bnlang.stats.rows import normalised
+from bnlang.model import Floats, Ints
+from bnlang.stats.rows import normalised, pooled
 from bnlang.stats.tails import log_gamma
 
 _VARIANCES = np.array([1e-12, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, math.inf])  # the last ignores the stated row
@@ -38,6 +39,7 @@ _MIXTURES = np.array([_around(0, LEVELS + 1, 0.0, GROSS), *_ROUGH])  # (levels, 
 ANY_LEVEL = np.full(LEVELS, 1 / LEVELS)
 
 
+@cache
 def level_prior(level: int, doubt: float = _ODD_TABLES) -> Floats:
     """(levels,): for one table of a net at this level. With the chance `doubt`, the table is unlike the rest."""
     return _around(level, LEVELS, _LEVEL_FALL if level else 0.0, doubt)
@@ -46,11 +48,6 @@ def level_prior(level: int, doubt: float = _ODD_TABLES) -> Floats:
 def firmness(ess: Floats, tolerance: float) -> Floats:
     """Even an exact number has a standard error of half the tolerance here, so that rounding earns no repair."""
     return np.minimum(ess, 1 / max(tolerance, 1e-4) ** 2)
-
-
-def log_sum(logs: Floats) -> float:
-    peak = float(logs.max())
-    return peak + math.log(np.exp(logs - peak).sum())
 
 
 class Scatter:
@@ -77,7 +74,12 @@ class Scatter:
         peak = logs.max(1, keepdims=True)
         self._odds = np.exp(logs - peak)
         self._by_level = self._odds @ _MIXTURES.T
-        self.log_marginals: Floats = np.log(self._by_level).sum(0) + peak.sum()  # ln P(the cases | each level)
+        self._logs = np.log(self._by_level) + peak
+        self.log_marginals: Floats = self._logs.sum(0)  # ln P(the cases | each level)
+
+    def log_marginals_by(self, table: Ints, tables: int) -> Floats:
+        """(tables, levels), where the rows are those of several tables."""
+        return pooled(table[self._seen.nonzero()[0]], self._logs, tables)
 
     def _beta_binomial(self, sizes: Floats) -> tuple[Floats, Floats]:
         """(choices, sizes): ln B(a + x, b + y) / B(a, b), and the posterior mean. The last prior is Jeffreys's."""
@@ -88,7 +90,8 @@ class Scatter:
         return terms[:3].sum(0) - terms[3:].sum(0), x / (x + y)
 
     def mean(self, levels: Floats) -> Floats:
-        """(rows, states): the posterior mean, given the posterior of the level."""
+        """(rows, states): the posterior mean, given the posterior of the level for all rows or for each."""
+        levels = levels if levels.ndim == 1 else levels[self._seen.nonzero()[0]]
         shares = self._shares.copy()
         shares[self._seen] = (self._odds * ((levels / self._by_level) @ _MIXTURES) * self._means).sum(1)
         one = np.ones((len(shares), 1))
@@ -99,7 +102,7 @@ class Scatter:
     def posterior(self, prior: Floats) -> tuple[Floats, float]:
         """The mean rows and ln P(the cases), under a prior on the level."""
         logs = self.log_marginals + np.log(prior)
-        total = log_sum(logs)
+        total = float(np.logaddexp.reduce(logs))
         return normalised(self.mean(np.exp(logs - total))), total
 
     def surprise(self, level: int) -> float:

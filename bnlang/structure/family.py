@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +12,8 @@ from bnlang.model import Distribution, Floats, Ints, Node, Table
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import config_weights, fitted_counts
 from bnlang.sources.memo import remembered
-from bnlang.stats.roughness import ANY_LEVEL, Scatter, firmness, level_prior, log_sum
-from bnlang.stats.rows import normalised, pooled, xlogy
+from bnlang.stats.roughness import ANY_LEVEL, Scatter, firmness, level_prior
+from bnlang.stats.rows import normalised, xlogy
 
 # The priors of the score, by choice.
 _AVERAGED_DOUBT = 0.3  # the chance that rows averaged over a parent are not as good as the expert's others
@@ -64,67 +67,105 @@ def written(source: CaseSource, node: Node, kept: tuple[str, ...], level: int, t
     return Written(own, posterior, occam + float(xlogy(counts, posterior.probabilities(configs)).sum()), occam)
 
 
-def tilted(counts: Floats, centre: Floats, columns: Sequence[tuple[Ints, int]]) -> tuple[Floats, float]:
-    """A multinomial logit: each state of each column scales the odds alike in every row. Also its Occam penalty.
+class Family(NamedTuple):
+    """A node with some of its own parents and some `added` ones: all that its score rests on, but for the cases."""
 
-    The factors have Gamma(1, 1) priors, and are fitted by iterative proportional fitting.
+    base: Written
+    added: tuple[str, ...]
+    effects: tuple[Node, ...]  # the tables of the added parents that are the node's children in the expert's net
+    level: int
+    tolerance: float
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return *self.base.node.parents, *self.added
+
+
+def tilted(counts: Floats, centre: Floats, columns: Sequence[Ints], widths: Ints) -> tuple[Floats, Floats]:
+    """Multinomial logits: each state of each column scales the odds alike in all of a family's rows. Also their Occam
+    penalties. The factors have Gamma(1, 1) priors, and are fitted by iterative proportional fitting.
+
+    `widths` is (columns, families): the number of states, or 0. Each column numbers the states of all families in
+    turn, and gives the next number to the rows of a family that lacks it.
     """
-    cases, states = counts.sum(1, keepdims=True), counts.shape[1]
-    observed = [pooled(column, counts, size) for column, size in columns]
+    counts, centre, states = counts.T.copy(), centre.T.copy(), counts.shape[1]  # numpy is slow along a short last axis
+    cases, sizes = counts.sum(0), widths.sum(1) + 1
+    cells = [(each + size * np.arange(states)[:, None]).ravel() for each, size in zip(columns, sizes, strict=True)]
+
+    def totals(column: int, values: Floats) -> Floats:
+        return np.bincount(cells[column], values.ravel(), states * sizes[column]).reshape(states, -1).astype(float)
+
+    observed = [totals(column, counts) for column in range(len(cells))]
     factors = [np.ones(each.shape) for each in observed]
     for _ in range(_TILT_ROUNDS):
-        for (column, size), seen, factor in zip(columns, observed, factors, strict=True):
-            step = (seen + 1) / (pooled(column, centre * cases, size) + factor)
+        for column, (seen, factor) in enumerate(zip(observed, factors, strict=True)):
+            step = (seen + 1) / (totals(column, centre * cases) + factor)
+            step[:, -1] = 1
             factor *= step
-            centre = normalised(centre * step[column])
-    penalty = 0.0
-    for seen, factor in zip(observed, factors, strict=True):
-        free = (1 - 1 / states) * (1 - 1 / len(seen))  # the share of the factors that can be told apart
-        penalty += (factor - 1 - np.log(factor)).sum() + np.log1p(seen * (1 - normalised(seen))).sum() * free / 2
-    return centre, float(penalty)
+            centre *= step.take(cells[column]).reshape(states, -1)
+            centre /= np.maximum(centre.sum(0), 1e-300)
+    penalties = np.zeros(widths.shape[1])
+    for seen, factor, width in zip(observed, factors, widths, strict=True):
+        owner = np.arange(len(width)).repeat(width)
+        free = (1 - 1 / states) * (1 - 1 / width[owner])  # the share of the factors that can be told apart
+        spread = np.log1p(seen * (1 - normalised(seen.T).T)).sum(0)[:-1]
+        penalties += np.bincount(owner, (factor - 1 - np.log(factor)).sum(0)[:-1] + spread * free / 2, len(width))
+    return centre.T, penalties
 
 
-class FamilyScore:
-    """A node with some of its own parents and some `added` ones. Two priors share the belief.
+class FamilyScores:
+    """Of families whose nodes have as many states, together since each is little work. Two priors share the belief.
 
     In one, the configurations lie around the posterior of the written rows, tilted by the added parents. It lets a
     large table borrow strength. In the other, each lies around the expert's own number. Where an added parent is a
-    child in the expert's net, that number follows by Bayes' rule from the child's table, which `effects` holds.
+    child in the expert's net, that number follows by Bayes' rule from the child's table.
     """
 
-    def __init__(
-        self,
-        base: Written,
-        added: Mapping[str, int],
-        effects: Sequence[Node],
-        configs: Ints,
-        counts: Floats,
-        level: int,
-        tolerance: float,
-    ) -> None:
-        node, own = base.node, configs[:, : len(base.node.parents)]
-        columns = dict(zip((*node.parents, *added), configs.T, strict=True))
-        centre, penalty = tilted(counts, base.posterior.probabilities(own), [(columns[n], added[n]) for n in added])
-        stated = node.distribution.probabilities(own)
-        for effect in effects:
-            stated = normalised(stated * _likelihood(effect, node, columns))
+    def __init__(self, source: CaseSource, families: Sequence[Family], counted: Sequence[tuple[Ints, Floats]]) -> None:
+        counts, lengths = np.concatenate([each for _, each in counted]), [len(each) for _, each in counted]
+        centre, stated, ess = map(np.concatenate, zip(*map(_prior_rows, families, counted), strict=True))
+        self._owner, depth = np.arange(len(families)).repeat(lengths), max(len(each.added) for each in families)
+        widths, codes = np.zeros((depth, len(families)), np.intp), np.zeros((depth, len(counts)), np.intp)
+        for index, (family, (configs, _), end) in enumerate(zip(families, counted, accumulate(lengths), strict=True)):
+            if added := len(family.added):
+                widths[:added, index] = source.shape(family.added)
+                codes[:added, end - len(configs) : end] = configs.T[-added:]
+        starts = np.where(widths > 0, widths.cumsum(1) - widths, widths.sum(1, keepdims=True))
+        centre, penalties = tilted(counts, centre, list(codes + starts[:, self._owner]), widths)
+        tolerance = families[0].tolerance
         self._scatters = (
             Scatter(counts, centre, firmness(np.full(len(counts), np.inf), tolerance)),
-            Scatter(counts, stated, firmness(node.distribution.config_ess(own), tolerance)),
+            Scatter(counts, stated, firmness(ess, tolerance)),
         )
-        priors = np.array([ANY_LEVEL / 2, level_prior(level, _ADDED_DOUBT) / 2])
-        if not added:
-            priors = np.array([level_prior(0, _UNSHARED) * (1 - _UNSHARED), level_prior(level) * _UNSHARED])
-        logs = np.log(priors) + [scatter.log_marginals for scatter in self._scatters]
-        logs[0] += base.occam - penalty
-        self.score = log_sum(logs)
-        self._posterior = np.exp(logs - self.score)
+        logs = np.array([_log_priors(each.level, bool(each.added)) for each in families])  # (families, 2, levels)
+        for prior, scatter in enumerate(self._scatters):
+            logs[:, prior] += scatter.log_marginals_by(self._owner, len(families))
+        logs[:, 0] += ([each.base.occam for each in families] - penalties)[:, None]
+        self.scores: Floats = np.logaddexp.reduce(logs.reshape(len(logs), -1), axis=1)
+        self._posterior = np.exp(logs - self.scores[:, None, None])
 
-    def mean(self) -> Floats:
-        """(configurations, states)."""
-        parts = zip(self._scatters, self._posterior, strict=True)
-        means = [levels.sum() * scatter.mean(normalised(levels)) for scatter, levels in parts if levels.sum() > 1e-9]
-        return normalised(np.sum(means, axis=0))
+    def means(self) -> Floats:
+        """(configurations, states), for each family in turn."""
+        parts = zip(self._scatters, self._posterior[self._owner].swapaxes(0, 1), strict=True)
+        return normalised(np.sum([levels.sum(1)[:, None] * each.mean(normalised(levels)) for each, levels in parts], 0))
+
+
+@cache
+def _log_priors(level: int, has_added: bool) -> Floats:
+    """(2, levels)."""
+    if has_added:
+        return np.log([ANY_LEVEL / 2, level_prior(level, _ADDED_DOUBT) / 2])
+    return np.log([level_prior(0, _UNSHARED) * (1 - _UNSHARED), level_prior(level) * _UNSHARED])
+
+
+def _prior_rows(family: Family, counted: tuple[Ints, Floats]) -> tuple[Floats, Floats, Floats]:
+    """For each configuration: the posterior of its written row, the expert's numbers, and their `ess`."""
+    node, configs = family.base.node, counted[0]
+    own = configs[:, : len(node.parents)]
+    stated = node.distribution.probabilities(own)
+    for effect in family.effects:
+        stated = normalised(stated * _likelihood(effect, node, dict(zip(family.parents, configs.T, strict=True))))
+    return family.base.posterior.probabilities(own), stated, node.distribution.config_ess(own)
 
 
 def _likelihood(effect: Node, node: Node, columns: Mapping[str, Ints]) -> Floats:

@@ -12,9 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.model import Floats, Ints, Link
+from bnlang.sources.cases import CaseSource
+from bnlang.sources.memo import remembered
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import distinct, normalised, pooled
 from bnlang.stats.thresholds import DECISIVE
+from bnlang.structure.family import Family, FamilyScores
 from bnlang.structure.search import Edit, Graph, Search, ancestors
 
 _MOST_MEMBERS = 12  # by choice, to bound the search
@@ -86,30 +89,31 @@ def _judged(search: Search, graph: Graph, added: list[Edit], members: frozenset[
     if any(expert.allows(*edit.link) != expert.allows(*edit.link[::-1]) for edit in edits if edit.parent in members):
         return Latent(names, edits, margin=-math.inf)  # the expert has said which of the two would be the cause
     rival = search.gain(graph, base)
-    likelihood, share, cases = _fit(search, base, names)
+    scores, cases = search.scores, search.scores.cases()
+    likelihood, share = _fit(scores.source, tuple(scores.family(n, scores.parents(n, base[n])) for n in names))
     numbers = sum(len(search.scores.expert[name].states) - 1 for name in names)
     penalty = numbers * math.log1p(cases / _CASES_PER_UNIT) / 2
     gain = likelihood - len(names) * search.naming - penalty - math.log(cases) / 2
     return Latent(names, edits, gain, gain - rival, share)
 
 
-def _fit(search: Search, graph: Graph, members: tuple[str, ...]) -> tuple[float, float, float]:
-    """By EM: the log-likelihood that the cause adds, the share of its rarer state, and the number of cases.
+@remembered
+def _fit(source: CaseSource, families: tuple[Family, ...]) -> tuple[float, float]:
+    """By EM: the log-likelihood that the cause adds, and the share of its rarer state.
 
     Each member keeps its rows on average over the cause, so the gain is that of their dependence alone.
     """
-    scores = search.scores
-    cases = scores.source.patterns(tuple(sorted({*members, *(parent for name in members for parent in graph[name])})))
-    weights = cases.weights * scores.cases() / cases.weights.sum()
+    cases = source.patterns(tuple(sorted({name for each in families for name in (each.base.node.name, *each.parents)})))
+    weights = cases.weights * source.family(cases.nodes[0], ())[1].sum() / cases.weights.sum()
     rows, states, means = [], [], []
-    for name in members:
-        parents = scores.parents(name, graph[name])
-        configs, row = distinct(cases.codes[:, [cases.nodes.index(each) for each in (*parents.kept, *parents.added)]])
-        state = cases.column(name).astype(np.intp)
-        counts = pooled(row, np.eye(len(scores.expert[name].states))[state] * weights[:, None], len(configs))
+    for family in families:
+        node = family.base.node
+        configs, row = distinct(cases.codes[:, list(map(cases.nodes.index, family.parents))])
+        state = cases.column(node.name).astype(np.intp)
+        counts = pooled(row, np.eye(len(node.states))[state] * weights[:, None], len(configs))
         rows.append(row)
         states.append(state)
-        means.append(scores.family(name, parents, configs, counts).mean())
+        means.append(FamilyScores(source, [family], [(configs, counts)]).means())
     cells = [row * mean.shape[1] + state for row, state, mean in zip(rows, states, means, strict=True)]
     baseline = sum(float(weights @ np.log(mean.ravel()[cell])) for mean, cell in zip(means, cells, strict=True))
 
@@ -133,7 +137,7 @@ def _fit(search: Search, graph: Graph, members: tuple[str, ...]) -> tuple[float,
     for mean, tilt in zip(means, _leading_tilts(rows, states, means, weights), strict=True):
         start += [mean, tilt]
     gain, tables = maximise(step, start, rounds=12, precision=0.5)
-    return gain, float(tables[0].min()), scores.cases()
+    return gain, float(tables[0].min())
 
 
 def _leading_tilts(rows: Sequence[Ints], states: Sequence[Ints], means: list[Floats], weights: Floats) -> Tables:

@@ -1,25 +1,27 @@
 """The scores of all the families that a search asks about, on one set of cases."""
 
 import math
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bnlang.model import Floats, Ints, Network, Node
+from bnlang.model import Network
 from bnlang.model.tables import fits_table
 from bnlang.sources.cases import CaseSource
-from bnlang.sources.memo import remembered
+from bnlang.sources.memo import remembered, remembered_each
 from bnlang.stats.independence import GTest, screen
 from bnlang.stats.roughness import Scatter, fit_level
 from bnlang.stats.rows import normalised
 from bnlang.stats.tails import log_chi2_tail
-from bnlang.structure.family import FamilyScore, Written, narrowed, row_scatter, written
+from bnlang.structure.family import Family, FamilyScores, Written, narrowed, row_scatter, written
 
 OUT_OF_REACH = -1e18  # a score below this is that of a table too large to write
 _CANDIDATES = 6  # new parents that are scored for each family; more changed no result on standard nets
 _SIEVE = -5.0  # in ln p: a link that shows less than this could not pay for itself
 _MOST_ENTRIES = 2**16  # of a table that gains a parent: an expert could not read more
+_BATCH_CELLS = 2**11  # of the families that are scored together, so that the work stays in the processor's cache
 
 
 class Parents(NamedTuple):
@@ -41,6 +43,7 @@ class Scores:
             if expert[name].table_from is None
         }
         self.roughness = fit_level(list(self.tables.values()))
+        self._known: dict[tuple[str, frozenset[str]], float] = {}
 
     def parents(self, child: str, parents: Collection[str]) -> Parents:
         """Those of a node without numbers are all as good as added, so that its links and new ones are scored alike."""
@@ -50,34 +53,41 @@ class Scores:
     def written(self, child: str, kept: tuple[str, ...]) -> Written:
         return written(self.source, self.expert[child], kept, self.roughness.level, self.expert.tolerance)
 
-    def effects(self, child: str, parents: Parents) -> tuple[Node, ...]:
-        """The tables of the added parents that are the node's children in the expert's net."""
-        family = {child, *parents.kept, *parents.added}
-        nodes = (self.expert[name] for name in parents.added if name in self.free)
-        return tuple(
-            narrowed(self.source, node, tuple(name for name in node.parents if name in family))
-            for node in nodes
+    def family(self, child: str, parents: Parents) -> Family:
+        members = {child, *parents.kept, *parents.added}
+        effects = tuple(
+            narrowed(self.source, node, tuple(name for name in node.parents if name in members))
+            for node in (self.expert[name] for name in parents.added if name in self.free)
             if child in node.parents and node.table_from is None
         )
+        base = self.written(child, parents.kept)
+        return Family(base, parents.added, effects, self.roughness.level, self.expert.tolerance)
 
     def score(self, child: str, names: Collection[str]) -> float:
         """ln P(the node's column | the columns of these parents)."""
-        parents, node = self.parents(child, names), self.expert[child]
-        base = self.written(child, parents.kept)
-        if not (parents.added or base.posterior.shares_rows):
-            return base.score
-        shape = self.expert.shape(names)
-        if parents.added and not node.distribution.rows_combine:
-            most = max(_MOST_ENTRIES, 8 * math.prod(node.distribution.parent_shape) * len(node.states))
-            if math.prod(shape) * len(node.states) > most or not fits_table(shape, len(node.states)):
-                return 2 * OUT_OF_REACH
-        effects = self.effects(child, parents)
-        return _score(self.source, base, parents.added, effects, self.roughness.level, self.expert.tolerance)
+        if (key := (child, frozenset(names))) not in self._known:
+            self.prepare([key])
+        return self._known[key]
 
-    def family(self, child: str, parents: Parents, configs: Ints, counts: Floats) -> FamilyScore:
-        added = {name: len(self.expert[name].states) for name in parents.added}
-        base, effects = self.written(child, parents.kept), self.effects(child, parents)
-        return FamilyScore(base, added, effects, configs, counts, self.roughness.level, self.expert.tolerance)
+    def prepare(self, wanted: Iterable[tuple[str, frozenset[str]]]) -> None:
+        """Score these families together, which is several times as fast as one by one."""
+        pending: dict[tuple[str, frozenset[str]], Family] = {}
+        for key in wanted:
+            if key not in self._known:
+                family = self.family(key[0], self.parents(*key))
+                if not (family.added or family.base.posterior.shares_rows):
+                    self._known[key] = family.base.score
+                elif family.added and self._is_too_large(*key):
+                    self._known[key] = 2 * OUT_OF_REACH
+                else:
+                    pending[key] = family
+        self._known.update(zip(pending, _scores(self.source, list(pending.values())), strict=True))
+
+    def _is_too_large(self, child: str, names: Collection[str]) -> bool:
+        table, shape = self.expert[child].distribution, self.source.shape(names)
+        states = table.rows.shape[1]
+        most = max(_MOST_ENTRIES, 8 * math.prod(table.parent_shape) * states)
+        return not table.rows_combine and (math.prod(shape) * states > most or not fits_table(shape, states))
 
     def cases(self) -> float:
         return float(self.source.family(self._sorted[0], ())[1].sum()) if self._sorted else 0.0
@@ -88,13 +98,19 @@ class Scores:
         return _candidates(self.source, child, (*kept, *added), self._sorted, self.expert.tolerance)
 
 
-@remembered
-def _score(
-    source: CaseSource, base: Written, added: tuple[str, ...], effects: tuple[Node, ...], level: int, tolerance: float
-) -> float:
-    sizes = {name: source.cases.sizes[name] for name in added}
-    counted = source.family(base.node.name, (*base.node.parents, *added))
-    return FamilyScore(base, sizes, effects, *counted, level, tolerance).score
+@remembered_each
+def _scores(source: CaseSource, families: Sequence[Family]) -> list[float]:
+    source.cases.families([(each.base.node.name, each.parents) for each in families])
+    counted = [source.family(each.base.node.name, each.parents) for each in families]
+    batches: dict[tuple[int, int], list[int]] = {}
+    cells: Counter[int] = Counter()
+    for index, (_, counts) in enumerate(counted):
+        cells[states := counts.shape[1]] += counts.size
+        batches.setdefault((states, cells[states] // _BATCH_CELLS), []).append(index)
+    scores = np.zeros(len(families))
+    for batch in batches.values():
+        scores[batch] = FamilyScores(source, [families[i] for i in batch], [counted[i] for i in batch]).scores
+    return list(scores.tolist())
 
 
 @remembered
@@ -116,10 +132,9 @@ def _candidates(
         df = (states - 1) * (np.diff(offsets) - 1)
         pooled = log_chi2_tail(np.add.reduceat(z2, offsets[:-1]) * df / (states * np.diff(offsets)), df)
         log_p = np.minimum(screen(tables, offsets), pooled).round(6)
-        found += [
-            (log_p[i], others[i], tables[:, :, offsets[i] : offsets[i + 1]])
-            for i in np.argsort(log_p, kind="stable")[:_CANDIDATES].tolist()
-            if log_p[i] < _SIEVE
-        ]
+        for i in np.argsort(log_p, kind="stable")[:_CANDIDATES].tolist():
+            if log_p[i] < _SIEVE:
+                cases.keep(child, parents, others[i], crossed.counts[:, :, offsets[i] : offsets[i + 1]])
+                found.append((log_p[i], others[i], tables[:, :, offsets[i] : offsets[i + 1]]))
     best = sorted(found, key=lambda each: each[:2])[:_CANDIDATES]
     return tuple(name for _, name, table in best if GTest(table).matters(tolerance))

@@ -8,7 +8,8 @@ Nodes are taken in the order of their names, so no result depends on the order o
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations
+from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol
 
 from bnlang.model import Link
@@ -48,7 +49,7 @@ class Support:
 
 
 class _Move(NamedTuple):
-    gain: float
+    loss: float  # so that the best move sorts first
     kind: str
     parent: str
     child: str
@@ -87,10 +88,11 @@ class Search:
         nodes = scores.expert.nodes
         self.expert: Graph = {name: frozenset(nodes[name].parents) for name in sorted(nodes)}
         self.naming = naming_penalty(len(nodes)) + ADDING
-        self._depth = cache(lambda name: len(ancestors(self.expert, name)))
+        self._free, self._above = sorted(scores.free), _Ancestry(self.expert)
         self.fixed: set[frozenset[str]] = set()
         self.value = cache(self._value)
-        self._single_moves = cache(self._additions_and_removals)
+        self._changes_of = cache(self._changes)
+        self._gaining: dict[tuple[object, ...], list[_Move]] = {}
 
     def _value(self, child: str, parents: frozenset[str]) -> float:
         """ln of the family's marginal likelihood and prior. A reversed link pays at both of its ends."""
@@ -113,7 +115,7 @@ class Search:
         return REMOVING + undoubted * bool(self.tests and not self.tests.doubts(parent, child))
 
     def _is_upstream(self, parent: str, child: str) -> bool:
-        return self._depth(parent) > self._depth(child)
+        return len(self._above[parent]) > len(self._above[child])
 
     def gain(self, graph: Graph, over: Graph) -> float:
         changed = (name for name in graph if graph[name] != over[name])
@@ -125,27 +127,39 @@ class Search:
         if parent not in self.scores.columns or expert.allows(parent, child):
             return parent in self.scores.columns
         return child not in self.expert[parent] and (
-            not expert.allows(child, parent) or parent in ancestors(self.expert, child)
+            not expert.allows(child, parent) or parent in self._above[child]
         )
 
-    def _additions_and_removals(self, child: str, parents: frozenset[str]) -> list[_Move]:
+    def _changes(self, child: str, parents: frozenset[str]) -> list[tuple[str, str, frozenset[str]]]:
+        """Each addition and removal, with the parents that it leaves."""
         self._tick()
         others = {*self.scores.candidates(child, parents), *self.expert[child]} - parents
-        moves = [("add", other, parents | {other}) for other in others if self._can_add(other, child)]
-        moves += [("remove", parent, parents - {parent}) for parent in parents]
-        now = self.value(child, parents)
-        return [_Move(self.value(child, new) - now, kind, other, child) for kind, other, new in moves]
+        changes = [("add", other, parents | {other}) for other in sorted(others) if self._can_add(other, child)]
+        return changes + [("remove", parent, parents - {parent}) for parent in sorted(parents)]
 
-    def _moves(self, graph: Graph, child: str, held: Collection[frozenset[str]]) -> list[_Move]:
-        """Those that gain, among the changes to one node's parents."""
-        if child not in self.scores.free:
-            return []
-        moves = list(self._single_moves(child, graph[child]))
-        for gain, kind, parent, _ in tuple(moves):
-            if kind == "remove" and parent in self.scores.free and self._can_add(child, parent):
-                gain += self.value(parent, graph[parent] | {child}) - self.value(parent, graph[parent])
-                moves.append(_Move(gain, "reverse", parent, child))
-        return [move for move in moves if move.gain > _TIE and frozenset(move[2:]) not in held]
+    def _moves(self, graph: Graph, children: Iterable[str]) -> dict[str, list[_Move]]:
+        """For each node, the changes to its parents that gain. They depend on those parents and on theirs."""
+        keys = {child: (child, *((parent, graph[parent]) for parent in graph[child])) for child in children}
+        if new := [child for child, key in keys.items() if key not in self._gaining]:
+            turnable = {
+                child: [name for name in sorted(graph[child] & self.scores.free) if self._can_add(child, name)]
+                for child in new
+            }
+            wanted = [(child, each[2]) for child in new for each in self._changes_of(child, graph[child])]
+            wanted += [(child, graph[child]) for child in new]
+            wanted += [(parent, graph[parent] | {child}) for child in new for parent in turnable[child]]
+            self.scores.prepare(wanted)
+            for child in new:
+                now, gains = self.value(child, graph[child]), []
+                for kind, other, parents in self._changes_of(child, graph[child]):
+                    gains.append((gain := self.value(child, parents) - now, kind, other))
+                    if kind == "remove" and other in turnable[child]:
+                        gain += self.value(other, graph[other] | {child}) - self.value(other, graph[other])
+                        gains.append((gain, "reverse", other))
+                self._gaining[keys[child]] = [
+                    _Move(-round(gain, 6), kind, other, child) for gain, kind, other in gains if gain > _TIE
+                ]
+        return {child: self._gaining[key] for child, key in keys.items()}
 
     def climb(self, start: Graph, near: Iterable[str], held: Iterable[frozenset[str]] = ()) -> Graph:
         """Only moves `near` these nodes, and near later changes, are tried. The `held` pairs are left alone."""
@@ -153,11 +167,14 @@ class Search:
         moves: dict[str, list[_Move]] = {}
         while True:
             near = set(near)
-            for name in graph:
-                if name in near or not near.isdisjoint(graph[name]):
-                    moves[name] = self._moves(graph, name, held)
-            ranked = sorted((move for each in moves.values() for move in each), key=lambda m: (-round(m[0], 6), m[1:]))
-            if not (best := next((move for move in ranked if not _closes_cycle(graph, move)), None)):
+            moves |= self._moves(graph, [name for name in self._free if name in near or near & graph[name]])
+            above = _Ancestry(graph)
+            allowed = (
+                move
+                for move in sorted(chain.from_iterable(moves.values()))
+                if not _closes_cycle(above, move) and frozenset(move[2:]) not in held
+            )
+            if not (best := next(allowed, None)):
                 return graph
             graph[best.child] ^= {best.parent}
             if best.kind == "reverse":
@@ -169,8 +186,8 @@ class Search:
         if not self._can_add(parent, child) or child not in self.scores.free:
             return None
         graph = {**start, parent: start[parent] - {child}}
-        while child in (above := ancestors(graph, parent)):
-            between = {name for name in (*above, parent) if child in ancestors(graph, name)}
+        while child in (above := _Ancestry(graph))[parent]:
+            between = {name for name in (*above[parent], parent) if child in above[name]}
             cuts = [
                 (self.value(name, graph[name] - {other}) - self.value(name, graph[name]), other, name)
                 for name in between & self.scores.free
@@ -297,21 +314,33 @@ def undone(graph: Graph, edit: Edit) -> Graph:
     return edited(graph, [edit])
 
 
-def ancestors(graph: Graph, node: str, skipped: str | None = None) -> set[str]:
-    """Without the node itself, and without the link into it from `skipped`."""
-    found = set(graph[node]) - {skipped}
+def ancestors(graph: Graph, node: str, known: Mapping[str, set[str]] = MappingProxyType({})) -> set[str]:
+    """Without the node itself, unless it is on a cycle. Those of some other nodes may be `known`."""
+    found = set(graph[node])
     pending = list(found)
     while pending:
-        new = graph[pending.pop()] - found
-        found |= new
-        pending += new
+        if (name := pending.pop()) in known:
+            found |= known[name]
+        elif new := graph[name] - found:
+            found |= new
+            pending += new
     return found
 
 
-def _closes_cycle(graph: Graph, move: _Move) -> bool:
+class _Ancestry(dict[str, set[str]]):
+    """Each node's ancestors, found when they are first asked for."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    def __missing__(self, node: str) -> set[str]:
+        return self.setdefault(node, ancestors(self.graph, node, self))
+
+
+def _closes_cycle(above: _Ancestry, move: _Move) -> bool:
     if move.kind == "reverse":
-        return move.parent in ancestors(graph, move.child, move.parent)
-    return move.kind == "add" and move.child in ancestors(graph, move.parent)
+        return any(move.parent in above[other] for other in above.graph[move.child])
+    return move.kind == "add" and move.child in above[move.parent]
 
 
 def is_equivalent(first: Graph, second: Graph) -> bool:

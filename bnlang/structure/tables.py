@@ -16,6 +16,7 @@ from bnlang.sources.provenance import THESE_CASES, inherited
 from bnlang.stats.roughness import Scatter, firmness, level_prior
 from bnlang.stats.rows import bic_penalty, equivalence_margin, normalised, pooled, xlogy
 from bnlang.stats.thresholds import DECISIVE
+from bnlang.structure.family import FamilyScores
 from bnlang.structure.scores import Parents, Scores
 
 _MOST_ROWS = 256  # a node whose rows combine stays so, rather than become a longer table
@@ -83,7 +84,7 @@ def _full(scores: Scores, child: str, parents: Parents, written: Distribution) -
     everyone = (*parents.kept, *parents.added)
     shape = scores.expert.shape(everyone)
     configs, counts = configurations(shape), _dense(*scores.source.family(child, everyone), shape)
-    rows = scores.family(child, parents, configs, counts).mean()
+    rows = FamilyScores(scores.source, [scores.family(child, parents)], [(configs, counts)]).means()
     if written.rows_combine:
         return Table.from_dense(rows.reshape(*shape, -1))
     origin, cases = written.row_of(configs[:, : len(parents.kept)]), counts.sum(1, keepdims=True)
