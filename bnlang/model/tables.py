@@ -277,10 +277,10 @@ class NoisyMax(Distribution):
 
     def probabilities(self, configs: Ints) -> Floats:
         at_most = np.cumsum(self.rows[:, ::-1], axis=1)  # from the weakest state up
-        joint = np.ones((len(configs), self.rows.shape[1]))
-        for present, effect in zip(self.active(configs).T, at_most, strict=True):
-            joint[present] *= effect
-        return np.diff(joint, axis=1, prepend=0.0)[:, ::-1]
+        effects = np.broadcast_to(at_most[..., None], (*at_most.shape, len(configs)))
+        joint: Floats = np.multiply.reduce(effects, where=self.active(configs).T[:, None], initial=1.0)
+        joint[1:] -= joint[:-1].copy()
+        return joint[::-1].T
 
     def row_counts(self, configs: Ints, counts: Floats) -> Floats:
         """How often each cause is expected to have had each effect."""

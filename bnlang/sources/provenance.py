@@ -113,7 +113,7 @@ def _origins(network: Network, repair: Node) -> list[list[int]]:
     configs = configurations(network.shape(parents))
     ours, theirs = new.row_of(configs[:, : len(repair.parents)]), configs[:, list(map(parents.index, node.parents))]
     found: list[list[int]] = [[] for _ in new.rows]
-    for pair in np.unique(ours.astype(np.int64) * len(old.rows) + old.row_of(theirs)).tolist():
+    for pair in sorted(set((ours.astype(np.int64) * len(old.rows) + old.row_of(theirs)).tolist())):
         found[pair // len(old.rows)].append(pair % len(old.rows))
     return found
 

@@ -5,6 +5,7 @@ pays for each member, so it wins only where the members depend on each other in 
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from bnlang.structure.family import Family, FamilyScores
 from bnlang.structure.search import Edit, Graph, Search, ancestors
 
 _MOST_MEMBERS = 12  # by choice, to bound the search
+_HOPELESS = 3  # times the price of a link: a true cause's first three members lose less, by simulation
 _CASES_PER_UNIT = 8  # by choice: in the BIC penalty, these tell as much of a hidden cause as one does of a parent
 
 
@@ -46,9 +48,10 @@ def latents(search: Search, graph: Graph) -> Iterator[Latent]:
         ]
         if name in taken or not (best := max(map(judged, triangles), key=lambda each: each.margin, default=None)):
             continue
-        while best.margin > -math.inf:
+        while best.margin > -_HOPELESS * search.naming:
             members = frozenset(best.members)
-            near = {other for member in members for other in neighbours[member]} - taken
+            shared = Counter(other for member in members for other in neighbours[member])
+            near = {other for other, count in shared.items() if count > 1} - taken
             others = (members ^ {other} for other in sorted(near | members))
             options = [judged(each) for each in others if 3 <= len(each) <= _MOST_MEMBERS]
             if (better := max(options, key=lambda each: each.margin, default=best)).margin <= best.margin:

@@ -126,9 +126,7 @@ class Search:
         expert = self.scores.expert
         if parent not in self.scores.columns or expert.allows(parent, child):
             return parent in self.scores.columns
-        return child not in self.expert[parent] and (
-            not expert.allows(child, parent) or parent in self._above[child]
-        )
+        return child not in self.expert[parent] and (not expert.allows(child, parent) or parent in self._above[child])
 
     def _changes(self, child: str, parents: frozenset[str]) -> list[tuple[str, str, frozenset[str]]]:
         """Each addition and removal, with the parents that it leaves."""

@@ -95,7 +95,7 @@ def _full(scores: Scores, child: str, parents: Parents, written: Distribution) -
     is_split = loss > (_WORTH_A_ROW if not parents.added else min(_WORTH_A_ROW, loss.sum() / len(loss) / _SLIGHT))
     if not (parents.added or is_split.any()):
         return written
-    own, stays = is_split[origin], np.unique(origin[~is_split[origin]])
+    own, stays = is_split[origin], np.flatnonzero(np.bincount(origin[~is_split[origin]]))
     patterns = np.vstack([configs[own], np.c_[written.patterns[stays], np.full((len(stays), len(parents.added)), ANY)]])
     return Table(shape, patterns, np.vstack([rows[own], written.rows[stays]]), np.full(len(patterns), np.inf))
 
