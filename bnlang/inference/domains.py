@@ -30,6 +30,12 @@ class Domain(NamedTuple):
     lengths: Ints
     states: Ints
 
+    def starts_in(self, cases: Ints) -> Ints:
+        return self.starts.take(self.codes.take(cases))
+
+    def lengths_in(self, cases: Ints) -> Ints:
+        return self.lengths.take(self.codes.take(cases))
+
     def of(self, cases: Ints) -> "Domain":
         return self._replace(codes=self.codes[cases])
 

@@ -17,7 +17,7 @@ from bnlang.inference.errors import TooWideError
 from bnlang.inference.graph import Graph
 from bnlang.inference.planner import Planner
 from bnlang.inference.ragged import Elimination, Leaf, leaf
-from bnlang.model import Ints
+from bnlang.model import Floats, Ints
 
 CELLS_AT_ONCE, CASES_AT_ONCE = 2**24, 2**14
 WORK_AT_ONCE = 2**23  # each unit holds some 12 bytes
@@ -102,7 +102,7 @@ def _shares(batch: EvidenceBatch, planner: Planner, choose: Choice, roots: str =
         yield from ((cases, None) for cases in np.reshape(left, (1, -1) if shared_work() < most else (-1, 1)))
 
 
-def _bounds(work: np.ndarray) -> list[int]:
+def _bounds(work: Floats) -> list[int]:
     """Of runs of cases with about as much work as may be held at once."""
     return [*np.unique(work.cumsum() // WORK_AT_ONCE, return_index=True)[1].tolist(), len(work)]
 

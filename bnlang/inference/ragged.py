@@ -17,7 +17,6 @@ from bnlang.inference.contraction import log
 from bnlang.inference.domains import Domain, Marks, places_of, strides_of
 from bnlang.model import Floats, Ints
 
-ABSENT = 2**40  # a place past the end of any table
 LARGEST = 2**24  # entries of one case's message; the layout stops there, so such a case must not be run
 WORK_OF_ROW = 4  # where each leaf of its bucket adds 1
 
@@ -33,12 +32,11 @@ class Leaf(NamedTuple):
 
 
 class Posterior(NamedTuple):
-    """The chances of places in a node's flat table. A case's place may be listed several times."""
+    """States of some cases' cliques, with their chances. Several of one case may share a place in a table."""
 
-    node: str
     cases: Ints
-    places: Ints
     chances: Floats
+    places: list[tuple[str, Ints]]  # in each node's flat table; just past its end if the clique does not hold it
 
 
 class _Messages(NamedTuple):
@@ -62,14 +60,22 @@ class _Bucket(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """What the way back needs of a bucket's possible rows."""
+    """What the way back needs of a bucket."""
 
-    cases: Ints
+    given_entry: Posterior
     entries: Ints
-    chances: Floats  # given the entry
     states: Ints
-    places: list[tuple[str, Ints]]  # in each wanted node's table
     received: tuple[Ints, Ints] | None  # rows, and the entries of the messages that they took in
+
+    def possible(self) -> "_Rows":
+        cases, chances, places = self.given_entry
+        if len(rows := (is_possible := chances > 0).nonzero()[0]) == len(chances):
+            return self
+        if received := self.received:
+            kept = is_possible.take(received[0]).nonzero()[0]
+            received = (is_possible.cumsum() - 1).take(received[0].take(kept)), received[1].take(kept)
+        posterior = Posterior(cases.take(rows), chances.take(rows), [(node, each.take(rows)) for node, each in places])
+        return _Rows(posterior, self.entries.take(rows), self.states.take(rows), received)
 
 
 def leaf(table: Floats, family: str, used: Marks | None = None, node: str | None = None) -> Leaf:
@@ -105,10 +111,6 @@ class Elimination:
         """The work that is in memory at once."""
         return float(self.work.sum()) if self._goes_back else self._entries + self._widest
 
-    def _lengths(self, variable: str, cases: Ints) -> Ints:
-        domain = self._domains[variable]
-        return domain.lengths.take(domain.codes.take(cases))
-
     def _lay_out(self, variable: str, holding: list[int], inbox: list[_Messages]) -> _Bucket | None:
         domain = self._domains[variable]
         is_member = np.zeros(self._cases, bool)
@@ -137,10 +139,10 @@ class Elimination:
             has[members, received.cases[messages_of]] = True
         radices = np.ones(has.shape, np.intp)
         for row, member in enumerate(scope):
-            np.copyto(radices[row], self._lengths(member, cases), where=has[row])
+            np.copyto(radices[row], self._domains[member].lengths_in(cases), where=has[row])
         with np.errstate(over="ignore"):
             sizes = np.minimum(radices.prod(axis=0, dtype=float), LARGEST)
-        self.work[cases] += (work := sizes * self._lengths(variable, cases) * (WORK_OF_ROW + len(leaves)))
+        self.work[cases] += (work := sizes * domain.lengths_in(cases) * (WORK_OF_ROW + len(leaves)))
         self._widest = max(self._widest, int(work.sum()))
         return _Bucket(variable, cases, scope, radices, sizes.astype(np.intp), self._entries, leaves, received)
 
@@ -164,66 +166,25 @@ class Elimination:
 
     def _eliminate(self, bucket: _Bucket, pool: Floats, *, keep: bool) -> None:
         """Writes the bucket's messages into the pool."""
-        variable, cases, sizes = bucket.variable, bucket.cases, bucket.sizes
-        first_entry = _starts(sizes)
-        case_of = np.arange(len(cases)).repeat(sizes)
-        cases_of = cases.take(case_of)
-        digits = np.zeros((len(bucket.scope), len(case_of)), np.int32)
-        if len(wide := np.flatnonzero(sizes.take(case_of) > 1)):
-            owners = case_of.take(wide)
-            rest = (wide - first_entry.take(owners)).astype(np.int32)
-            for row, radices in enumerate(bucket.radices.astype(np.int32)):
-                rest, digits[row, wide] = np.divmod(rest, radices.take(owners))
-
-        def firsts(member: str) -> Ints:
-            domain = self._domains[member]
-            return domain.starts.take(domain.codes.take(cases)).take(case_of)
-
-        widths = self._lengths(variable, cases).take(case_of)
-        first_row = _starts(widths)
-        entry_of = np.arange(len(case_of)).repeat(widths)
-        own = self._domains[variable].states.take(np.arange(len(entry_of)) + (firsts(variable) - first_row)[entry_of])
-        logs, taken = np.zeros(len(own)), None
-        if received := bucket.received:
-            message_of = np.arange(len(received.cases)).repeat(lengths := sizes.take(received.cases))
-            entries = np.arange(len(message_of)) + (first_entry.take(received.cases) - _starts(lengths))[message_of]
-            starts = received.starts.take(message_of)
-            for row in received.strides.any(axis=1).nonzero()[0].tolist():
-                starts += received.strides[row].take(message_of) * digits[row].take(entries)
-            entry = np.arange(len(entries)).repeat(lengths := widths.take(entries))
-            digit = np.arange(len(entry)) - _starts(lengths).take(entry)
-            taken = first_row.take(entries).take(entry) + digit, starts.take(entry) + digit
-            np.add.at(logs, taken[0], pool.take(taken[1]))
-        states, places = {}, []
+        clique = _Cliques(bucket, self._domains)
+        logs, places = np.zeros(len(clique.states)), []
+        if received := bucket.received and clique.meeting(bucket.received):
+            np.add.at(logs, received[0], pool.take(received[1]))
         for index, marks in bucket.leaves:
-            each, base = self._leaves[index], np.where(marks, 0, ABSENT).take(case_of)
-            for member, stride in zip(each.family, each.strides, strict=True):
-                if member != variable:
-                    if member not in states:
-                        shift = digits[bucket.scope.index(member)] if member in bucket.scope else 0
-                        states[member] = self._domains[member].states.take(firsts(member) + shift)
-                    base += states[member] * stride
-            place = base.take(entry_of) + own * each.strides[each.family.index(variable)]
-            logs += each.logs.take(place, mode="clip")
+            each = self._leaves[index]
+            logs += each.logs.take(place := clique.places(each, marks))
             if each.node is not None:
                 places.append((each.node, place))
-        top = np.full(len(case_of), -1e300)
+        entry_of, top = clique.entry_of, np.full(len(clique.case_of), -1e300)
         np.maximum.at(top, entry_of, logs)
-        live = (logs > -np.inf).nonzero()[0]
-        entries = entry_of.take(live)
-        chances = np.exp(logs.take(live) - top.take(entries))
-        sums = np.bincount(entries, chances, len(top)).astype(float, copy=False)
+        logs -= top.take(entry_of)
+        chances = np.exp(logs, out=np.zeros_like(logs), where=logs > -np.inf)
+        sums = np.bincount(entry_of, chances, len(top)).astype(float, copy=False)
         pool[bucket.start : bucket.start + len(top)] = log(sums) + top
-        if not keep:
-            return
-        if taken:
-            renumbered = np.full(len(logs), -1)
-            renumbered[live] = np.arange(len(live))
-            alive = ((rows := renumbered.take(taken[0])) >= 0).nonzero()[0]
-            taken = rows.take(alive), taken[1].take(alive)
-        places = [(node, place.take(live)) for node, place in places]
-        chances /= sums.take(entries)
-        self._kept.append(_Rows(cases_of.take(entries), entries + bucket.start, chances, own.take(live), places, taken))
+        if keep:
+            chances /= sums.clip(min=1).take(entry_of)  # the largest term of a sum is 1, unless all are 0
+            posterior = Posterior(bucket.cases.take(clique.case_of).take(entry_of), chances, places)
+            self._kept.append(_Rows(posterior, entry_of + bucket.start, clique.states, received).possible())
 
     def posterior(self, last: str) -> Floats:
         """(cases, states): after `forward`, that of the order's last variable. Arbitrary in an impossible case."""
@@ -231,7 +192,7 @@ class Elimination:
         shares: Floats = (codes[:, None] == np.arange(size)).astype(float)
         if self._buckets and self._buckets[-1].variable == last:
             rows = self._kept[-1]
-            shares[rows.cases, rows.states] = rows.chances
+            shares[rows.given_entry.cases, rows.states] = rows.given_entry.chances
         return shares
 
     def backward(self, is_counted: Marks) -> Iterator[Posterior]:
@@ -240,15 +201,65 @@ class Elimination:
         for bucket in reversed(self._buckets) if self._goes_back else ():
             rows, ends = self._kept.pop(), bucket.sizes == 1
             beliefs[bucket.start + _starts(bucket.sizes)[ends]] = is_counted.take(bucket.cases[ends])
-            chances = rows.chances * beliefs.take(rows.entries)
+            chances = rows.given_entry.chances * beliefs.take(rows.entries)
             if rows.received:
                 np.add.at(beliefs, rows.received[1], chances.take(rows.received[0]))
-            for node, places in rows.places:
-                present = (places < ABSENT).nonzero()[0]
-                yield Posterior(node, rows.cases.take(present), places.take(present), chances.take(present))
+            yield rows.given_entry._replace(chances=chances)
         for each, cases, places in self._without_gaps():
             if each.node is not None:
-                yield Posterior(each.node, cases, places, is_counted.take(cases).astype(float))
+                yield Posterior(cases, is_counted.take(cases).astype(float), [(each.node, places)])
+
+
+class _Cliques:
+    """A bucket's entries and rows, listed."""
+
+    def __init__(self, bucket: _Bucket, domains: Mapping[str, Domain]) -> None:
+        self._bucket, self._domains = bucket, domains
+        self._first_entry = _starts(bucket.sizes)
+        self.case_of = np.arange(len(bucket.cases)).repeat(bucket.sizes)  # of each entry, in the bucket's cases
+        self._digits = np.zeros((len(bucket.scope), len(self.case_of)), np.int32)  # positions in the domains
+        if len(wide := np.flatnonzero(bucket.sizes.take(self.case_of) > 1)):
+            owners = self.case_of.take(wide)
+            rest = (wide - self._first_entry.take(owners)).astype(np.int32)
+            for row, radices in enumerate(bucket.radices.astype(np.int32)):
+                rest, self._digits[row, wide] = np.divmod(rest, radices.take(owners))
+        domain = domains[bucket.variable]
+        self._widths = domain.lengths_in(bucket.cases).take(self.case_of)
+        self._first_row = _starts(self._widths)
+        self.entry_of = np.arange(len(self.case_of)).repeat(self._widths)  # of each row
+        shifts = domain.starts_in(bucket.cases).take(self.case_of) - self._first_row
+        self.states = domain.states.take(np.arange(len(self.entry_of)) + shifts.take(self.entry_of))  # of each row
+        self._others: dict[str, Ints] = {}  # the other variables' states in each entry
+
+    def meeting(self, received: _Messages) -> tuple[Ints, Ints]:
+        """Each row, once for each message to its case, and that message's entry."""
+        message_of = np.arange(len(received.cases)).repeat(lengths := self._bucket.sizes.take(received.cases))
+        shifts = self._first_entry.take(received.cases) - _starts(lengths)
+        entries, starts = np.arange(len(message_of)) + shifts.take(message_of), received.starts.take(message_of)
+        for row in np.flatnonzero(received.strides.any(axis=1)).tolist():
+            starts += received.strides[row].take(message_of) * self._digits[row].take(entries)
+        entry = np.arange(len(entries)).repeat(lengths := self._widths.take(entries))
+        digit = np.arange(len(entry)) - _starts(lengths).take(entry)
+        return self._first_row.take(entries).take(entry) + digit, starts.take(entry) + digit
+
+    def places(self, leaf: Leaf, marks: Marks) -> Ints:
+        """Of each row in the leaf, which only the marked cases hold."""
+        variable, absent = self._bucket.variable, len(leaf.logs) - 1
+        base = np.where(marks, 0, absent).take(self.case_of)
+        for member, stride in zip(leaf.family, leaf.strides, strict=True):
+            if member != variable:
+                base += self._states_of(member) * stride
+        places: Ints = base.take(self.entry_of)
+        places += self.states * leaf.strides[leaf.family.index(variable)]
+        return np.minimum(places, absent, out=places)
+
+    def _states_of(self, member: str) -> Ints:
+        if member not in self._others:
+            domain, scope = self._domains[member], self._bucket.scope
+            starts = domain.starts_in(self._bucket.cases).take(self.case_of)
+            digits = self._digits[scope.index(member)] if member in scope else 0
+            self._others[member] = domain.states.take(starts + digits)
+        return self._others[member]
 
 
 def _starts(lengths: Ints) -> Ints:

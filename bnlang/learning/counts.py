@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bnlang.data import Batch
 from bnlang.model import Distribution, Floats, Network
 from bnlang.model.tables import configurations
-from bnlang.scoring.expectation import Expectation
+from bnlang.scoring.expectation import Expectation, Tick
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fitted_counts
 from bnlang.sources.incomplete.likelihood import table_size
@@ -74,10 +74,10 @@ class Counts:
     def _batches(self) -> Iterator[Batch]:
         return iter([self._merged]) if self._scaled.cases.in_memory else self._scaled.cases.batches()
 
-    def expected(self, network: Network, *, with_information: bool = False) -> Expected:
+    def expected(self, network: Network, tick: Tick, *, with_information: bool = False) -> Expected:
         value, counts, informative = 0.0, dict[str, Floats](), dict[str, Floats]()
         if self.inferred:
-            value, dense, information = self._infer(network, with_information)
+            value, dense, information = self._infer(network, tick, with_information)
             for name in self.inferred:
                 table = network[name].distribution
                 configs = configurations(table.parent_shape)
@@ -92,13 +92,15 @@ class Counts:
                 value += float(xlogy(own, table.probabilities(configs)).sum())
         return Expected(value, counts, informative)
 
-    def _infer(self, network: Network, with_information: bool) -> tuple[float, dict[str, Floats], dict[str, Floats]]:
+    def _infer(
+        self, network: Network, tick: Tick, with_information: bool
+    ) -> tuple[float, dict[str, Floats], dict[str, Floats]]:
         value, unit = 0.0, self._scaled.design.divisor
         tables = {name: network[name].distribution.dense.ravel() for name in self.inferred}
         counts = {name: np.zeros(len(table)).reshape(-1, len(network[name].states)) for name, table in tables.items()}
         information = {name: np.zeros(len(each)) for name, each in counts.items()}
         for batch in self._batches():
-            found = Expectation(network, batch, tables, lambda share: None, with_information=with_information)
+            found = Expectation(network, batch, tables, tick, with_information=with_information)
             value += float(found.weights @ np.where(np.isfinite(found.logs), found.logs, 0)) / unit
             for name in tables:
                 counts[name] += found.counts[name].reshape(counts[name].shape) / unit

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnlang.learning.counts import Counts
+from bnlang.learning.counts import Counts, Expected
 from bnlang.learning.priors import no_priors, priors
 from bnlang.model import Floats, Network, Node
 from bnlang.progress import Progress
@@ -19,11 +19,28 @@ from bnlang.stats.thresholds import START_SMOOTHING
 # EM stops when a round gains less log-likelihood than this for each case, within these bounds for all of them. A gain
 # below 1 is lost in the sampling error, but maximum likelihood is held to other tools' digits.
 _PRECISION, _FINEST, _FINEST_ALONE, _COARSEST = 1e-5, 0.2, 0.01, 1.0
-_MOST_ROUNDS = 100
+_MOST_ROUNDS, _TYPICAL_STEPS = 100, 20
 _PRIOR_ROUNDS = 3  # of judging the rows' firmness and fitting, where counting alone would misjudge it
 _LEAST_CASES, _LEAST_MOVE = 0.01, 1e-3  # a row with less of both stays as it is
 
 ByNode = dict[str, Floats]
+
+
+class _Meter:
+    """Takes E-steps and shows their progress. Their number is not known beforehand, so the share only nears 1."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._steps, self._done = progress, 0, 0.0
+
+    def expected(self, parts: Sequence[Counts], network: Network, *, with_information: bool = False) -> list[Expected]:
+        self._tick(0.0)
+        found = [part.expected(network, self._tick, with_information=with_information) for part in parts]
+        self._steps += 1
+        return found
+
+    def _tick(self, share: float) -> None:
+        self._done = max(self._done, self._steps + share)
+        self._progress(f"fitting, step {self._steps + 1}", self._done / (self._done + _TYPICAL_STEPS))
 
 
 def fit(network: Network, parts: Sequence[Counts], has_prior: bool, progress: Progress) -> Network:
@@ -46,16 +63,17 @@ def fit(network: Network, parts: Sequence[Counts], has_prior: bool, progress: Pr
         is_unsure = any(part.hidden or (part.inferred and part.source.missingness_predictors) for part in parts)
         size = sum(part.source.effective_size for part in parts)
         precision = min(max(_PRECISION * size, _FINEST if has_prior else _FINEST_ALONE), _COARSEST)
+        meter = _Meter(progress)
         for left in reversed(range(_PRIOR_ROUNDS if is_unsure and has_prior else 1)):
             current = _with_rows(network, rows)
-            by_part = [part.expected(current, with_information=True).informative for part in parts]
+            by_part = [each.informative for each in meter.expected(parts, current, with_information=True)]
             pseudo_counts, worth = judged(counts := _total(zeros, by_part))
             rows |= {
                 name: normalised((pseudo_counts[name] + counts[name]) * possible[name])
                 for name in zeros.keys() - allowed
             }
             rows |= _maximised(
-                network, parts, rows, pseudo_counts, allowed, 1 if left else _MOST_ROUNDS, precision, progress
+                network, parts, rows, pseudo_counts, allowed, 1 if left else _MOST_ROUNDS, precision, meter
             )
     nodes = []
     for name in zeros:
@@ -96,21 +114,17 @@ def _maximised(
     allowed: Mapping[str, np.ndarray],
     rounds: int,
     precision: float,
-    progress: Progress,
+    meter: _Meter,
 ) -> ByNode:
     # The likelihood is on the scale that all families share, so the priors are brought onto it.
     weights = {name: pseudo_counts[name] for name in allowed}
     for part in parts:
         weights |= {name: pseudo_counts[name] / np.where(each > 0, each, 1) for name, each in part.scales.items()}
-    steps = 0
 
     def step(tables: Tables) -> tuple[float, Tables]:
-        nonlocal steps
-        steps += 1
-        progress("fitting", steps / (steps + 10))
         own = dict(zip(allowed, tables, strict=True))
         current = _with_rows(network, rows | own)
-        found = [part.expected(current) for part in parts]
+        found = meter.expected(parts, current)
         totals = _total(pseudo_counts, (each.counts for each in found))
         value = sum(each.log_likelihood for each in found)
         value += sum(float(xlogy(weights[name] * allowed[name], own[name] + FLOOR).sum()) for name in own)

@@ -37,7 +37,9 @@ class Expectation:
         self.squared_scores = {name: np.zeros(len(rows)) for name, rows in self._rows.items()}
         self._network, self._batch, self._tables, self._tick = network, batch, tables, tick
         self.weights = np.ones(len(batch)) if batch.weights is None else batch.weights.astype(float)
-        self.counts = {name: np.zeros(len(table)) for name, table in tables.items()}
+        # With a last place for what falls outside the table, as in a `Posterior`.
+        self._padded = {name: (np.append(table, 0.0), np.zeros(len(table) + 1)) for name, table in tables.items()}
+        self.counts = {name: counts[:-1] for name, (_, counts) in self._padded.items()}
         self.sums = np.zeros(len(batch))  # of each case's entries in the tables
         self.logs = np.empty(len(batch))  # the log-likelihood of each case
         self._done = 0
@@ -73,15 +75,20 @@ class Expectation:
                 self.counts[name] += np.bincount(places, weights, len(self.counts[name]))
                 sums += self._tables[name][places]
                 if name in self._rows:
-                    self._add_scores(Posterior(name, np.arange(len(cases)), places, np.ones(len(cases))), weights)
+                    self._add_scores(name, np.arange(len(cases)), places, np.ones(len(cases)), weights)
         self.sums[cases] += sums
 
     def _add(self, posterior: Posterior, weights: Floats, sums: Floats) -> None:
-        name, cases, places, chances = posterior
-        np.add.at(self.counts[name], places, chances * weights.take(cases))
-        np.add.at(sums, cases, chances * self._tables[name].take(places))
-        if name in self._rows:
-            self._add_scores(posterior, weights)
+        cases, chances, families = posterior
+        weighted, entries = chances * weights.take(cases), np.zeros(len(cases))
+        for name, places in families:
+            table, counts = self._padded[name]
+            np.add.at(counts, places, weighted)
+            entries += table.take(places)
+            if name in self._rows:
+                held = places < len(table) - 1
+                self._add_scores(name, cases[held], places[held], chances[held], weights)
+        np.add.at(sums, cases, chances * entries)
 
     def _add_posteriors(self, possible: Ints, names: list[str]) -> None:
         step = max(_CHUNK_ENTRIES // (1 + sum(len(self._tables[name]) for name in names)), 1)
@@ -98,15 +105,15 @@ class Expectation:
                     scores = joint - np.einsum("nck->nc", joint)[..., None] * rows
                     self.squared_scores[name] += self.weights[cases] @ np.einsum("nck,nck->nc", scores, scores)
 
-    def _add_scores(self, posterior: Posterior, weights: Floats) -> None:
-        """The posterior holds all that its cases say of the family."""
-        rows = self._rows[posterior.node]
-        keys, inverse = np.unique(posterior.cases * rows.size + posterior.places, return_inverse=True)
-        joint = np.bincount(inverse, posterior.chances)  # of each case's distinct entries
+    def _add_scores(self, name: str, cases: Ints, places: Ints, chances: Floats, weights: Floats) -> None:
+        """The chances of these places are all that their cases say of the family."""
+        rows = self._rows[name]
+        keys, inverse = np.unique(cases * rows.size + places, return_inverse=True)
+        joint = np.bincount(inverse, chances)  # of each case's distinct entries
         pairs, pair_of = np.unique(keys // rows.shape[1], return_inverse=True)
         cases, configs = np.divmod(pairs, len(rows))
         total, crossed, squares = (
             np.bincount(pair_of, joint * other) for other in (1.0, rows.take(keys % rows.size), joint)
         )
         squares = squares - 2 * total * crossed + total**2 * (rows**2).sum(axis=1)[configs]
-        np.add.at(self.squared_scores[posterior.node], configs, squares * weights[cases])
+        np.add.at(self.squared_scores[name], configs, squares * weights[cases])
