@@ -11,7 +11,7 @@ from benchmarks import checking
 from bnlang import formats
 from bnlang.model import Table
 
-PATIENCE = 300  # seconds, after which a peer is stopped
+PATIENCE = 60  # seconds, after which a peer is stopped
 
 
 def timings(path: Path, rscript: str | None) -> Iterator[tuple[str, float, float | None]]:
