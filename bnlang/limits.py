@@ -18,6 +18,7 @@ MAX_SPARSE_CELLS = 6_000_000  # of a sheet in which less than one cell in SPARSE
 SPARSE_RATIO = 20
 MAX_SLICES = 1_000
 MAX_CROSSED_CELLS = 2**26  # of the counts of one family against one other column
+MAX_STATE_PAIRS = 2**22  # of two columns that are tested against each other
 MAX_INFERENCE_ENTRIES = 2**28  # numbers that exact inference may span in one step, or hold at once
 MAX_IMPORTED_STATES = 1_000_000  # of all nodes together, in another tool's file, which may give only their number
 MAX_EXPORTED_ENTRIES = 2**22  # of all tables together, written out in full for another tool

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.model import Floats, Ints, Node
+from bnlang.model.ranks import ranks_without_each
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import config_weights
 from bnlang.sources.memo import remembered
 from bnlang.stats.independence import GTest, claim_test
-from bnlang.stats.rows import distinct, log_marginal, normalised, pooled, xlogy
+from bnlang.stats.rows import log_marginal, normalised, pooled, xlogy
 from bnlang.stats.tails import log_normal_tail
 from bnlang.stats.thresholds import EXACT_ESS, LEAST_ODDS_RATIO, SUPPORT, SUSPICIOUS
 
@@ -55,9 +56,14 @@ def correction(source: CaseSource, child: str, parents: Iterable[str], parent: s
 def stratify(source: CaseSource, child: str, parents: tuple[str, ...], parent: str) -> Strata:
     configs, counts = source.family(child, parents)
     axis = parents.index(parent)
-    strata, stratum = distinct(np.delete(configs, axis, axis=1))
-    shape = len(strata), counts.shape[1], source.cases.sizes[parent]
+    stratum = _strata(source, child, parents)[axis]
+    shape = int(stratum.max(initial=-1)) + 1, counts.shape[1], source.cases.sizes[parent]
     return Strata(configs, counts, stratum, configs[:, axis], shape, correction(source, child, parents, parent))
+
+
+@remembered
+def _strata(source: CaseSource, child: str, parents: tuple[str, ...]) -> list[Ints]:
+    return ranks_without_each(source.family(child, parents)[0])
 
 
 @remembered

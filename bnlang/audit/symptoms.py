@@ -15,7 +15,7 @@ from bnlang.audit.working import WorkingCopy
 from bnlang.model import Link
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
-from bnlang.stats.independence import GTest, screen
+from bnlang.stats.independence import GTest, informative, screen
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.stats.thresholds import SUPPORT, SUSPICIOUS
 
@@ -162,9 +162,9 @@ def _screen(copy: WorkingCopy, screened: dict[str, _Screened]) -> None:
     requests = [each for family in families for each in cases.in_pieces(*family, copy.named(new[family[0]]))]
     sieve = math.log(10 / len(cases.nodes) ** 2)  # about five pairs pass by chance
     for (child, _, others), crossed in cases.crossed(requests, copy.progress) if requests else ():
-        rough = screen(crossed.counts if divisor == 1 else crossed.counts / divisor, crossed.offsets)
+        rough = screen(crossed.cells if divisor == 1 else crossed.cells / divisor, crossed.strata, crossed.offsets)
         for i in np.flatnonzero(rough <= sieve).tolist():
-            table = crossed.counts[:, :, crossed.offsets[i] : crossed.offsets[i + 1]] / divisor
+            table = informative(crossed.dense(i)) / divisor
             insort(screened[child].suspects, (others[i], float(rough[i]), GTest(table)), key=itemgetter(1))
         ranked = [(float(rough[i]), others[i]) for i in np.argsort(rough, kind="stable")[:_RUNNERS_UP].tolist()]
         screened[child].runners_up += [entry for entry in ranked if sieve < entry[0] < 0]

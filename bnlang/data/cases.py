@@ -26,7 +26,7 @@ from bnlang.data.fingerprint import chance_of_repeat, ends, fingerprint
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
 from bnlang.errors import BnlangError
-from bnlang.limits import MAX_CROSSED_CELLS
+from bnlang.limits import MAX_CROSSED_CELLS, MAX_STATE_PAIRS
 from bnlang.model import Ints
 from bnlang.progress import Progress, silent
 from bnlang.urgency import give_way
@@ -35,7 +35,7 @@ BATCH_CASES = 2**18
 BATCH_BYTES = 2**28
 RESIDENT_BYTES = 3 * 2**27  # cases that take more are read again for each pass
 CROSSED_BYTES = 2**27  # of counts that one pass over a file fills
-PIECE_CELLS = 2**22
+PIECE_CELLS = 2**19
 THREADED_BITS = 2**26  # with fewer, threads lose more in handing over the interpreter's lock than they gain
 REPEAT_ROWS = 2000  # enough to show that two files are not equal by chance
 
@@ -135,7 +135,7 @@ class Cases:
     def keep(self, child: str, parents: Sequence[str], other: str, counts: Ints) -> None:
         """What `crossed` gave for one other node: the family with that parent too then needs no pass of its own."""
         names = (*parents, other)
-        self._widened[child, frozenset(names)] = names, self.family(child, parents).configs, counts.copy()
+        self._widened[child, frozenset(names)] = names, self.family(child, parents).configs, counts
 
     def families(self, requests: Iterable[Family], progress: Progress = silent) -> list[FamilyCounts]:
         keys = [(*parents, child) for child, parents in requests]
@@ -181,13 +181,14 @@ class Cases:
 
     def in_pieces(self, child: str, parents: Sequence[str], others: Sequence[str]) -> list[Request]:
         """Requests for `crossed` whose counts are each small enough to be tested at once."""
-        own, widest = self.family(child, parents).counts.size, max(others, key=self.sizes.__getitem__, default=None)
-        if widest and (most := own * self.sizes[widest]) > MAX_CROSSED_CELLS:
-            raise BnlangError(
-                f"testing `{child}` against `{widest}` takes {most:,} counts, and the limit is {MAX_CROSSED_CELLS:,}: "
-                "merge states, or `ignore` one of the two"
-            )
-        cells = own * sum(map(self.sizes.__getitem__, others))
+        own, widest = self.family(child, parents).counts, max(others, key=self.sizes.__getitem__, default=None)
+        for size, limit in ((self.sizes[child], MAX_STATE_PAIRS), (own.size, MAX_CROSSED_CELLS)):
+            if widest and (most := size * self.sizes[widest]) > limit:
+                raise BnlangError(
+                    f"testing `{child}` against `{widest}` takes {most:,} counts, and the limit is {limit:,}: "
+                    "merge states, or `ignore` one of the two"
+                )
+        cells = np.count_nonzero(own) * sum(map(self.sizes.__getitem__, others))
         step = max(1, PIECE_CELLS * len(others) // max(cells, 1))
         return [(child, parents, others[start : start + step]) for start in range(0, len(others) * bool(cells), step)]
 
@@ -215,7 +216,7 @@ class Cases:
         group: list[Request] = []
         used = 0
         for child, parents, others in requests:
-            needed = self.family(child, parents).counts.nbytes * sum(self.sizes[other] for other in others)
+            needed = 8 * np.count_nonzero(self.family(child, parents).counts) * sum(map(self.sizes.__getitem__, others))
             if group and used + needed > CROSSED_BYTES:
                 yield group
                 group, used = [], 0
@@ -228,13 +229,13 @@ class Cases:
         child, parents, others = request
         family = self._families[(*parents, child)]
         _, offsets = self._positions.of(others)
-        return request, Crossed(family, np.zeros((*family.counts.shape, offsets[-1]), np.int64), offsets)
+        return request, Crossed(family, np.zeros((np.count_nonzero(family.counts), offsets[-1]), np.int64), offsets)
 
     def _add(self, batch: Batch, indicators: Indicators, job: tuple[FamilyGroup, list[Answer]]) -> None:
         give_way()
         family_group, answers = job
         is_shared = len(answers) > 1
-        if not (answers := [answer for answer in answers if answer[1].counts.size]):
+        if not (answers := [answer for answer in answers if answer[1].cells.size]):
             return
         cells = locate(batch, list(family_group.nodes), family_group.nodes if is_shared else self.sizes)
         joint = indicators.cross(cells)
@@ -244,7 +245,11 @@ class Cases:
             if is_shared:
                 own = locate(as_cases(cells, family_group), (*parents, child), self.sizes)
                 counts = marginal_counts(own, counts)
-            crossed.counts[rows_of(crossed.family, own.states[:, :-1]), own.states[:, -1]] += counts
+            if len(counts) == len(crossed.cells):
+                crossed.cells[:] += counts
+            else:
+                index = (crossed.family.counts > 0).cumsum().reshape(crossed.family.counts.shape) - 1
+                crossed.cells[index[rows_of(crossed.family, own.states[:, :-1]), own.states[:, -1]]] += counts
 
     def where(self, pattern: Mapping[str, int]) -> int | None:
         """The line of the first case that has these states, if any has."""

@@ -21,8 +21,20 @@ class FamilyCounts(NamedTuple):
 
 class Crossed(NamedTuple):
     family: FamilyCounts
-    counts: Ints  # (S, states, T): T runs through the states of each other node in turn
+    cells: Ints  # (the family's cells that have cases, T): T runs through the states of each other node in turn
     offsets: Ints  # (others + 1,): where each other node starts in T
+
+    def dense(self, other: int | None = None) -> Ints:
+        """(S, states, T), or the part of T that is one other node's."""
+        cells = self.cells if other is None else self.cells[:, self.offsets[other] : self.offsets[other + 1]]
+        table = np.zeros((*self.family.counts.shape, cells.shape[1]), np.int64)
+        table[self.family.counts > 0] = cells
+        return table
+
+    @property
+    def strata(self) -> Ints:
+        """How many of the cells each configuration has."""
+        return np.asarray((self.family.counts > 0).sum(1))
 
 
 class JointCells(NamedTuple):
@@ -80,7 +92,7 @@ def count_family(batch: Batch, family: Sequence[str], sizes: Mapping[str, int]) 
 
 def widened(configs: Ints, crossed: Ints, order: Sequence[int]) -> FamilyCounts:
     """From (S, states, states of one more parent), with all the parents in this order."""
-    rows, states = crossed.any(1).nonzero()
+    rows, states = np.nonzero(crossed.any(1))
     columns = np.concatenate([configs.T[:, rows], states[None]])[order]
     sorting = np.lexsort(columns[::-1])
     return FamilyCounts(columns.T[sorting], crossed[rows[sorting], :, states[sorting]])

@@ -1,6 +1,7 @@
 """Numbering the distinct cases among columns of state codes."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 import numpy as np
 
@@ -23,3 +24,12 @@ def rank(columns: Iterable[Ints], cases: int) -> tuple[Ints, Ints]:
     examples = np.empty(ranks.max(initial=-1) + 1, np.intp)
     examples[ranks] = np.arange(cases)
     return ranks, examples
+
+
+def ranks_without_each(rows: Ints) -> list[Ints]:
+    """For each column, the rows' ranks by the other columns: those before it and those after, each ranked once."""
+    columns, cases = np.ascontiguousarray(rows.T), len(rows)
+    none: Ints = np.zeros(cases, np.intp)
+    before = accumulate(columns[:-1], lambda ranks, column: rank((ranks, column), cases)[0], initial=none)
+    after = list(accumulate(columns[:0:-1], lambda ranks, column: rank((column, ranks), cases)[0], initial=none))
+    return [rank((first, after.pop()), cases)[0] for first in before]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bnlang.model import Floats, Ints
-from bnlang.stats.rows import distinct, equivalence_margin, normalised, xlogy
+from bnlang.stats.rows import distinct, equivalence_margin, normalised, pooled, xlogy
 from bnlang.stats.saddlepoint import Terms
 from bnlang.stats.tails import log_chi2_tail
 from bnlang.urgency import give_way
@@ -14,10 +14,11 @@ from bnlang.urgency import give_way
 _DENSE_EXPECTATION = 10  # a 2×2 piece whose smallest cell expects this many cases counts as χ²₁
 _MOST_POOLED = 400  # cells of one stratum, whose covariance is inverted; with more, G stands in
 _LONGEST_SUPPORT = 400  # of a sparse piece, whose mean is below 10
+_MOST_PIECES = 2**15  # whose distributions are worked out one by one
 
 
-def _xlogx(x: Floats) -> Floats:
-    return np.asarray(x * np.log(np.maximum(x, 1)))
+def _sum_xlogx(x: Floats) -> Floats:
+    return np.asarray(np.einsum("rt,rt->t", x, np.log(np.maximum(x, 1))))
 
 
 def stratified(configs: Ints, counts: Floats, given: int) -> Floats:
@@ -28,27 +29,46 @@ def stratified(configs: Ints, counts: Floats, given: int) -> Floats:
     return table
 
 
-def screen(counts: Ints | Floats, offsets: Ints) -> Floats:
-    """A rough ln p for many variables A at once, whose states lie side by side on the last axis.
+def screen(counts: Ints | Floats, strata: Ints, offsets: Ints) -> Floats:
+    """A rough ln p for many variables A at once. It is the smaller of G's and Pearson's χ² tails, and errs on the side
+    of significance in sparse tables.
 
-    It is the smaller of G's and Pearson's χ² tails, and errs on the side of significance in sparse tables.
+    `counts` has a row for each state of B in each stratum, or only for those with cases: `strata` says how many. The
+    states of the variables lie side by side in its columns, from their `offsets`.
     """
-    starts, widths = offsets[:-1], np.diff(offsets)
-    cells = counts[(counts.max(2) > 0).sum(1) > 1].astype(float)  # a stratum with one state of B shows nothing
+    starts, widths, sizes = offsets[:-1], offsets[1:] - offsets[:-1], strata[strata > 1]
+    cells = counts[(strata > 1).repeat(strata)].astype(float)  # a stratum with one state of B shows nothing
     give_way()
-    by_a = cells.sum(1)
-    by_b = np.add.reduceat(cells, starts, axis=2)
-    total = by_b.sum(1)
+    by_a, by_b = _by_stratum(cells, sizes), np.add.reduceat(cells, starts, axis=1)
+    total = _by_stratum(by_b, sizes)
     give_way()
-    g = np.add.reduceat(_xlogx(cells).sum((0, 1)) - _xlogx(by_a).sum(0), starts)
-    g = 2 * (g - _xlogx(by_b).sum((0, 1)) + _xlogx(total).sum(0))
+    g = np.add.reduceat(_sum_xlogx(cells) - _sum_xlogx(by_a), starts) - _sum_xlogx(by_b) + _sum_xlogx(total)
     give_way()
     cells *= cells
-    cells /= np.repeat(np.maximum(by_b, 1), widths, axis=2)
-    pearson = (total * (np.add.reduceat(cells.sum(1) / np.maximum(by_a, 1), starts, axis=1) - 1)).sum(0)
-    seen_a, seen_b = np.add.reduceat(by_a > 0, starts, axis=1, dtype=int), (by_b > 0).sum(1)
+    cells /= np.maximum(by_b, 1).repeat(widths, axis=1)
+    cells = _by_stratum(cells, sizes) / np.maximum(by_a, 1)
+    pearson = (total * (np.add.reduceat(cells, starts, axis=1) - 1)).sum(0)
+    seen_a, seen_b = np.add.reduceat(by_a > 0, starts, axis=1, dtype=int), _by_stratum(np.sign(by_b), sizes)
     df = (np.maximum(seen_a - 1, 0) * np.maximum(seen_b - 1, 0)).sum(0)
-    return log_chi2_tail(np.maximum(g, pearson), df)
+    return log_chi2_tail(np.maximum(2 * g, pearson), df)
+
+
+def _by_stratum(rows: Floats, sizes: Ints) -> Floats:
+    """The sums of runs of two rows or more. `reduceat` takes several times as long along this axis."""
+    firsts = sizes.cumsum() - sizes
+    sums: Floats = rows[firsts] + rows[firsts + 1]
+    for step in range(2, sizes.max(initial=0)):
+        longer = np.flatnonzero(sizes > step)
+        sums[longer] += rows[firsts[longer] + step]
+    return sums
+
+
+def informative(table: Floats | Ints) -> Floats:
+    """A smaller table with the same test: without strata that show nothing, and with B's empty states left off."""
+    is_seen = np.einsum("sba->sb", table) > 0
+    strata = np.flatnonzero((seen := is_seen.sum(1)) > 1)
+    states = np.argsort(~is_seen[strata], axis=1, kind="stable")[:, : seen.max(initial=0)]
+    return table[strata[:, None], states].astype(float)
 
 
 @dataclass(frozen=True)
@@ -57,16 +77,21 @@ class GTest:
 
     table: Floats
 
-    @cached_property
+    @property
+    def _margins(self) -> tuple[Floats, Floats]:
+        """(strata, states) of B and of A. Along short axes, `einsum` is several times as fast as `sum`."""
+        return np.einsum("sba->sb", self.table), np.einsum("sba->sa", self.table)
+
+    @property
     def expected(self) -> Floats:
-        by_b, by_a = self.table.sum(2, keepdims=True), self.table.sum(1, keepdims=True)
-        return np.asarray(by_b * by_a / np.maximum(by_b.sum(1, keepdims=True), 1e-300))
+        by_b, by_a = self._margins
+        return np.asarray(np.einsum("sb,sa->sba", by_b, by_a) / np.einsum("sa->s", by_a).clip(1e-300)[:, None, None])
 
     @cached_property
     def by_stratum(self) -> tuple[Floats, Ints]:
         """Each stratum's G, and its degrees of freedom without its empty rows and columns."""
-        g = 2 * xlogy(self.table, self.table / np.maximum(self.expected, 1e-300)).sum((1, 2))
-        seen_b, seen_a = (np.maximum(np.count_nonzero(self.table.sum(axis), axis=1) - 1, 0) for axis in (2, 1))
+        g = 2 * np.einsum("sba->s", xlogy(self.table, self.table / np.maximum(self.expected, 1e-300)))
+        seen_b, seen_a = (np.maximum(np.einsum("sk->s", each > 0, dtype=int) - 1, 0) for each in self._margins)
         return np.maximum(g, 0), seen_b * seen_a
 
     @cached_property
@@ -80,8 +105,9 @@ class GTest:
     @cached_property
     def log_p(self) -> float:
         """The tail of G given the margins, from Lancaster's partition into independent 2×2 pieces."""
-        along = np.cumsum(self.table, axis=2)
-        r, c, n = along[:, 1:, 1:], np.cumsum(self.table, axis=1)[:, 1:, 1:], np.cumsum(along, axis=1)[:, 1:, 1:]
+        table = self.table[self.by_stratum[1] > 0]
+        along = np.cumsum(table, axis=2)
+        r, c, n = along[:, 1:, 1:], np.cumsum(table, axis=1)[:, 1:, 1:], np.cumsum(along, axis=1)[:, 1:, 1:]
         r, c = np.minimum(r, n - r), np.minimum(c, n - c)
         free = (r > 0) & (c > 0)
         sparse = free & (r * c < _DENSE_EXPECTATION * n)
@@ -122,7 +148,7 @@ class GTest:
 
         Of the strata that show the dependence clearly, it is the one in which those two have most cases.
         """
-        z = ((self.table - self.expected) / np.sqrt(np.maximum(self.expected, 1))).round(9)
+        z = ((self.table - (expected := self.expected)) / np.sqrt(np.maximum(expected, 1))).round(9)
         strata, by_a = np.arange(len(z)), self.table.sum(1)
         states = z.max(2).argmax(1) * (z.shape[1] > 2)
         own = z[strata, states]
@@ -134,25 +160,31 @@ class GTest:
 
     def matters(self, tolerance: float) -> bool:
         """Whether differences beyond the tolerance carry a fair part of the dependence."""
-        by_a = self.table.sum(1, keepdims=True)
-        gap = np.abs(self.table - self.expected)
-        weight = gap**2 / np.maximum(self.expected, 1e-300)
-        beyond = gap > by_a * equivalence_margin(self.expected / np.maximum(by_a, 1e-300), tolerance)
+        by_a, expected = self._margins[1][:, None], self.expected
+        gap = np.abs(self.table - expected)
+        weight = gap**2 / np.maximum(expected, 1e-300)
+        beyond = gap > by_a * equivalence_margin(expected / np.maximum(by_a, 1e-300), tolerance)
         return bool(weight[beyond].sum() > weight.sum() / 4)
 
 
 def _pieces(margins: Ints, dense: int) -> Terms:
     """The distribution of G in 2×2 tables with the margins (smaller, larger, total)."""
-    kinds, kind = distinct(margins)
-    lengths = np.minimum(kinds[:, 0], _LONGEST_SUPPORT) + 1
+    alike = margins
+    if len(margins) > _MOST_PIECES:  # those whose margins are within a few percent stand as one, at their mean
+        logs = np.log(margins[:, 1:])
+        alike = np.c_[margins[:, 0], (32 * (logs[:, 1] - logs[:, 0])).astype(int), (4 * logs[:, 1]).astype(int)]
+    kind = distinct(alike)[1]
+    repeats = np.bincount(kind).astype(float)
+    kinds = pooled(kind, margins, len(repeats)) / repeats[:, None]
+    lengths = np.minimum(kinds[:, 0].astype(int), _LONGEST_SUPPORT) + 1
     starts = np.repeat(np.cumsum(lengths) - lengths, lengths)
-    r, c, n = np.repeat(kinds.astype(float), lengths, axis=0).T
+    r, c, n = np.repeat(kinds, lengths, axis=0).T
     y = (np.arange(len(starts)) - starts).astype(float)
     ratio = np.where(y > 0, (r - y + 1) * (c - y + 1) / np.maximum(y * (n - r - c + y), 1), 1)  # hypergeometric
     log_mass = np.cumsum(np.log(ratio))
     cells = ((y, r * c), (r - y, r * (n - c)), (c - y, (n - r) * c), (n - r - c + y, (n - r) * (n - c)))
     g = 2 * np.sum([xlogy(count, count * n / product) for count, product in cells], axis=0)
-    return Terms(g, log_mass - log_mass[starts], lengths, np.bincount(kind).astype(float), dense)
+    return Terms(g, log_mass - log_mass[starts], lengths, repeats, dense)
 
 
 def claim_test(counts: Floats, theta: Floats, merged: Floats) -> float:

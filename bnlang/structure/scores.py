@@ -125,16 +125,17 @@ def _candidates(
     shares, states = normalised(counts), counts.shape[1]
     found = []
     for (_, _, others), crossed in cases.crossed(cases.in_pieces(child, parents, names)):
-        offsets, tables = crossed.offsets, crossed.counts * (counts.sum() / crossed.family.counts.sum())
+        offsets, scale = crossed.offsets, counts.sum() / crossed.family.counts.sum()
+        tables = crossed.dense() * scale
         by_value = tables.sum(1)
         variance = (shares * (1 - shares)).T @ (by_value * (1 - by_value / counts.sum(1, keepdims=True)))
         z2 = ((tables.sum(0) - shares.T @ by_value) ** 2 / (variance + 0.3)).sum(0)
         df = (states - 1) * (np.diff(offsets) - 1)
         pooled = log_chi2_tail(np.add.reduceat(z2, offsets[:-1]) * df / (states * np.diff(offsets)), df)
-        log_p = np.minimum(screen(tables, offsets), pooled).round(6)
+        log_p = np.minimum(screen(crossed.cells * scale, crossed.strata, offsets), pooled).round(6)
         for i in np.argsort(log_p, kind="stable")[:_CANDIDATES].tolist():
             if log_p[i] < _SIEVE:
-                cases.keep(child, parents, others[i], crossed.counts[:, :, offsets[i] : offsets[i + 1]])
+                cases.keep(child, parents, others[i], crossed.dense(i))
                 found.append((log_p[i], others[i], tables[:, :, offsets[i] : offsets[i + 1]]))
     best = sorted(found, key=lambda each: each[:2])[:_CANDIDATES]
     return tuple(name for _, name, table in best if GTest(table).matters(tolerance))

@@ -41,7 +41,8 @@ def assert_counts(cases, table, weights, requests):
         (f"N{child}", [f"N{i}" for i in parents], [f"N{i}" for i in others]) for child, parents, others in requests
     ]
     answers = sorted(cases.crossed(named), key=lambda answer: named.index(answer[0]))
-    for (child, parents, others), (_, (family, counts, offsets)) in zip(requests, answers, strict=True):
+    for (child, parents, others), (_, crossed) in zip(requests, answers, strict=True):
+        family, counts, offsets = crossed.family, crossed.dense(), crossed.offsets
         expected = tally(table, weights, [*parents, child])
         assert listed(*family) == expected
         assert list(map(tuple, family.configs.tolist())) == sorted({key[:-1] for key in expected})
@@ -97,7 +98,7 @@ def test_families_that_are_counted_together_agree_with_a_tally(tmp_path, monkeyp
 
 def test_long_runs_do_not_overflow_a_lane(tmp_path):
     cases = read(tmp_path, "A,B\n" + "x,x\n" * 70_000 + "y,x\n" * 66_000, net(A="xy", B="xy"))
-    assert next(cases.crossed([("A", [], ["B"])]))[1].counts.tolist() == [[[70_000, 0], [66_000, 0]]]
+    assert next(cases.crossed([("A", [], ["B"])]))[1].dense().tolist() == [[[70_000, 0], [66_000, 0]]]
 
 
 def test_a_family_of_a_hundred_parents_is_counted_where_it_has_cases(tmp_path):
@@ -107,13 +108,13 @@ def test_a_family_of_a_hundred_parents_is_counted_where_it_has_cases(tmp_path):
 
 def test_a_family_that_is_never_complete_has_no_rows(tmp_path):
     cases = read(tmp_path, "A,B,C\nx,,x\n,y,y\n", net(A="xy", B="xy", C="xy"))
-    assert next(cases.crossed([("A", ["B"], ["C"])]))[1].counts.shape == (0, 2, 2)
+    assert next(cases.crossed([("A", ["B"], ["C"])]))[1].dense().shape == (0, 2, 2)
 
 
 def test_weights_are_exact_up_to_the_limit(tmp_path):
     network = net(A="xy", B="xy")
     cases = read(tmp_path, f"A,B,n\nx,y,{2**53 - 3}\ny,y,1\ny,x,2\n", network, weight="n")
-    assert next(cases.crossed([("A", [], ["B"])]))[1].counts.tolist() == [[[0, 2**53 - 3], [2, 1]]]
+    assert next(cases.crossed([("A", [], ["B"])]))[1].dense().tolist() == [[[0, 2**53 - 3], [2, 1]]]
     with pytest.raises(BnlangError, match="limit of 2\\^53"):
         read(tmp_path, f"A,B,n\nx,y,{2**53}\ny,y,1\n", network, weight="n")
 
@@ -127,7 +128,7 @@ def test_cancelled_work_leaves_the_cases_usable(tmp_path):
         with pytest.raises(CancelledError):
             list(cases.crossed([("A", [], ["B"])], cancel))
         assert cases.family("A", []).counts.tolist() == [[1, 1]]
-    assert next(cases.crossed([("A", [], ["B"])]))[1].counts.tolist() == [[[0, 1], [0, 1]]]
+    assert next(cases.crossed([("A", [], ["B"])]))[1].dense().tolist() == [[[0, 1], [0, 1]]]
 
 
 def test_a_file_that_changes_between_passes_is_an_error(tmp_path, monkeypatch):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bnlang.stats.independence import GTest, claim_test, screen
+from bnlang.stats import independence
+from bnlang.stats.independence import GTest, claim_test, informative, screen
 from bnlang.stats.rows import xlogy
 
 
@@ -48,13 +49,13 @@ def test_empty_strata_and_single_values_give_no_evidence():
     table = np.array([[[0, 0], [0, 0]], [[7, 0], [3, 0]], [[0, 0], [4, 9]]], float)
     test = GTest(table)
     assert (test.statistic, test.df, test.log_p) == (0, 0, 0)
-    assert screen(table, np.array([0, 2])) == [0]
+    assert screen(table.reshape(6, 2), np.full(3, 2), np.array([0, 2])) == [0]
 
 
 def test_screen_takes_the_smaller_of_the_two_tails_for_each_variable():
     rng = np.random.default_rng(2)
     tables = [rng.integers(20, 90, size=(2, 3, width)) for width in (2, 4)]
-    found = screen(np.concatenate(tables, axis=2), np.array([0, 2, 6]))
+    found = screen(np.concatenate(tables, axis=2).reshape(6, 6), np.full(2, 3), np.array([0, 2, 6]))
     for table, log_p in zip(tables, found, strict=True):
         sums = [sum(stats.chi2_contingency(t, correction=False, lambda_=power)[0] for t in table) for power in (0, 1)]
         assert log_p == pytest.approx(stats.chi2.logsf(max(sums), 4 * (table.shape[2] - 1)), abs=0.05)
@@ -75,3 +76,22 @@ def test_a_very_rare_outcome_that_did_not_happen_does_not_make_a_small_excess_si
     merged = np.array([[0.01, 0.99], [0.5001, 0.4999]])
     # The second row's excess of one standard deviation has a chance of about 1 in 6.
     assert claim_test(np.array([[0.0, 1], [55, 45]]), theta, merged) > np.log(0.1)
+
+
+def test_the_informative_part_of_a_table_has_the_same_test():
+    rng = np.random.default_rng(3)
+    table = rng.poisson(3 * rng.random((40, 6, 4)) * (rng.random((40, 6, 1)) < 0.3)).astype(float)
+    table[:, :, 0] *= np.arange(1, 7)
+    whole, part = GTest(table), GTest(informative(table))
+    assert part.table.size < table.size
+    assert whole.log_p < 0
+    assert (part.statistic, part.df, part.log_p) == pytest.approx((whole.statistic, whole.df, whole.log_p))
+
+
+def test_pieces_that_stand_as_one_give_the_same_tail(monkeypatch):
+    rng = np.random.default_rng(4)
+    table = (rng.poisson(0.05, (1, 300, 300)) + 2 * np.diag(rng.random(300) < 0.3)).astype(float)
+    together = GTest(table).log_p
+    monkeypatch.setattr(independence, "_MOST_PIECES", 10**6)
+    assert -60 < GTest(table).log_p < -5
+    assert 0 < abs(together - GTest(table).log_p) < 0.1

@@ -34,9 +34,10 @@ def find_predictors(cases: Cases, divisor: Callable[[str], float] = lambda node:
         for (node, given, others), recorded in cases.crossed(requests, silent):
             table = _recorded_or_not(cases, given, others, recorded) / divisor(node)
             offsets = recorded.offsets
+            rough = screen(table.reshape(-1, table.shape[2]), np.full(len(table), 2), offsets)
             tests = {
                 others[i]: GTest(table[:, :, offsets[i] : offsets[i + 1]])
-                for i in np.flatnonzero(screen(table, offsets) <= log_level).tolist()
+                for i in np.flatnonzero(rough <= log_level).tolist()
             }
             ranked = sorted(
                 (test.df - test.statistic, o) for o, test in tests.items() if test.is_significant(log_level)
@@ -51,16 +52,16 @@ def find_predictors(cases: Cases, divisor: Callable[[str], float] = lambda node:
 
 def _recorded_or_not(cases: Cases, given: Sequence[str], others: Sequence[str], recorded: Crossed) -> Floats:
     """Counts with the axes (states of `given`, recorded or empty, states of `others`)."""
-    seen = recorded.counts.sum(1)
+    seen = recorded.dense().sum(1)
     if not given:
         totals = np.concatenate([cases.family(other, ()).counts.sum(0) for other in others])[None]
         seen = seen.sum(0, keepdims=True)
     else:
         ((_, everyone),) = cases.crossed([(given[-1], given[:-1], others)], silent)
-        strata, states, width = everyone.counts.shape
+        strata, states, width = (counts := everyone.dense()).shape
         configs = np.c_[everyone.family.configs.repeat(states, axis=0), np.tile(np.arange(states), strata)]
         _, index = distinct(np.vstack([configs, recorded.family.configs]))
-        totals = pooled(index[: len(configs)], everyone.counts.reshape(-1, width), len(configs))
+        totals = pooled(index[: len(configs)], counts.reshape(-1, width), len(configs))
         seen = pooled(index[len(configs) :], seen, len(configs))
     return np.stack([seen, totals - seen], axis=1).astype(float)
 
