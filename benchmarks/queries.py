@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import combinations_with_replacement, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,10 +27,16 @@ import pyagrum
 import bnlang
 from bnlang.inference import Engine, beta_interval, sample, variance
 from bnlang.inference.planner import planner_for
-from bnlang.model import Query, Term
+from bnlang.model import Network, Node, Query, Table, Term
 from bnlang.model.names import spell_query
 
 NETS = ("alarm", "insurance", "hepar2", "water", "andes", "pathfinder", "link", "munin", "diabetes")
+PEDIGREES = {  # generations, members of each, alleles, and how far along the last generation a mate is sought
+    "pedigree-wide": (4, 120, 2, 10),
+    "pedigree-deep": (12, 60, 2, 3),
+    "pedigree-alleles": (6, 60, 3, 4),
+}
+SPARSE = ("munin1", *PEDIGREES)  # for single queries only
 ENGINES = (pyagrum.LazyPropagation, pyagrum.VariableElimination)
 OBSERVED = 5
 PATIENCE = 3.0  # seconds that one contestant gets for a round of questions
@@ -55,6 +62,42 @@ def unpacked(path: Path) -> Iterator[Path]:
         bif = Path(folder, path.name.removesuffix(".gz"))
         bif.write_bytes(gzip.decompress(path.read_bytes()))
         yield bif
+
+
+def pedigree(generations: int, members: int, alleles: int, reach: int, seed: int = 0) -> Network:
+    """One gene in a breeding population. Sires have several mates, a third of whom come from outside."""
+    rng, pairs = np.random.default_rng(seed), [*combinations_with_replacement(range(alleles), 2)]
+    states, shares = tuple(f"g{a}{b}" for a, b in pairs), rng.dirichlet(np.full(alleles, 20))
+    founder = np.array([shares[a] * shares[b] * (1 + (a != b)) for a, b in pairs])
+    mendel = np.zeros((len(pairs),) * 3)
+    for (sire, first), (dam, second) in product(enumerate(pairs), repeat=2):
+        for inherited in product(first, second):
+            mendel[sire, dam, pairs.index(tuple(sorted(inherited)))] += 0.25
+    nodes: dict[str, Node] = {}
+
+    def born(*parents: str) -> str:
+        name = f"p{len(nodes)}"
+        nodes[name] = Node(name, states, parents, Table.from_dense(mendel if parents else founder))
+        return name
+
+    last = [born() for _ in range(members)]
+    for _ in range(generations - 1):
+        sires, dams, last = last[::6], [name for index, name in enumerate(last) if index % 6], []
+        while len(last) < members:
+            place = len(last) / members
+            near = np.clip(int(place * len(dams)) + rng.integers(-reach, reach + 1), 0, len(dams) - 1)
+            dam = born() if rng.random() < 1 / 3 else dams[near]
+            last += [born(sires[int(place * len(sires))], dam) for _ in range(rng.integers(1, 4))]
+    return Network(nodes)
+
+
+def located(folder: Path, name: str, scratch: Path) -> Path:
+    """A net of the folder, or a pedigree that is written to `scratch`."""
+    if name not in PEDIGREES:
+        return folder / f"{name}.bif.gz"
+    bnlang.Net(pedigree(*PEDIGREES[name])).save(bif := scratch / f"{name}.bif", force=True)
+    (path := bif.with_suffix(".bif.gz")).write_bytes(gzip.compress(bif.read_bytes()))
+    return path
 
 
 def questions(net: bnlang.Net, count: int, seed: int) -> list[tuple[str, dict[str, str]]]:
@@ -226,17 +269,18 @@ def main() -> None:
     options = parser.parse_args()
     benchmarks = {
         "loading": (loading, ("munin", "diabetes")),
-        "single": (single, NETS),
+        "single": (single, NETS + SPARSE),
         "batched": (batched, NETS),
         "gappy": (gappy, NETS),
         "error_bars": (error_bars, NETS),
         "sampling": (lambda path: sampling(path, options.rscript), ("alarm", "hepar2")),
     }
     print(f"{'':52}{'ours, ms':>12}{'peer, ms':>12}{'peer / ours':>13}")
-    for measure, nets in map(benchmarks.__getitem__, options.only.split(",")):
-        for net in options.nets or nets:
-            for name, ours, peer in measure(options.folder / f"{net}.bif.gz"):
-                print(f"{name:52}{ours * 1e3:12.3f}{peer * 1e3:12.3f}{peer / ours:13.2f}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for measure, nets in map(benchmarks.__getitem__, options.only.split(",")):
+            for net in options.nets or nets:
+                for name, ours, peer in measure(located(options.folder, net, Path(scratch))):
+                    print(f"{name:52}{ours * 1e3:12.3f}{peer * 1e3:12.3f}{peer / ours:13.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ class Benchmarks:
         self.peers = cache(lambda path: checking.peers(path, rscript))
 
     def net(self, name):
-        return self.nets / f"{name}.bif.gz"
+        return queries.located(self.nets, name, self.scratch)
 
     def files(self, name, cases, damage=""):
         return checking.prepare(self.net(name), cases, self.scratch, damage)
@@ -112,7 +112,7 @@ class Benchmarks:
     def inference(self):
         timings = [
             *(timing for name in ("munin", "diabetes") for timing in queries.loading(self.net(name))),
-            *(timing for name in queries.NETS for timing in medians(queries.single, self.net(name))),
+            *(timing for name in queries.NETS + queries.SPARSE for timing in medians(queries.single, self.net(name))),
             *(
                 timing
                 for measure in (queries.batched, queries.gappy)

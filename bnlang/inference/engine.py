@@ -304,16 +304,14 @@ class Engine:
 
     def _is_possible(self, known: Evidence, settled: Collection[str] = ()) -> bool:
         """Evidence that cannot move an answer can still be impossible, but only where its table holds a 0."""
-        safe, lineage = self._factors.safe_states, self._graph.lineage
+        safe = self._factors.safe_states
         hard, soft = known
         unsafe = {variable for variable, state in hard.items() if not safe(variable)[state]}
         unsafe.update([variable for variable, weights in soft.items() if not weights[safe(variable)].any()])
         if not unsafe or not (doubtful := unsafe.difference(settled)):
             return True
-        starts = roots = "".join(sorted(doubtful))
-        if len(doubtful) <= FEW_ROOTS:
-            unproven = self._possible_cases.unseen(hard).union(soft)
-            starts = "".join([variable for variable in roots if not unproven.isdisjoint(lineage(variable))])
+        roots = "".join(sorted(doubtful))
+        starts = self._possible_cases.doubtful(roots, known) if len(roots) <= FEW_ROOTS else roots
         return not starts or self._log_total(known, starts, roots) > -math.inf
 
     @cached_property
