@@ -1,6 +1,6 @@
-"""The states that each gap of each case can still take, once the 0s of the tables around it have had their say.
+"""The states that each gap of each case can still take, given the 0s of the tables around it.
 
-Many gaps have just one. They are as good as observed, and part the others.
+Many gaps have just one. They are as good as observed, and separate the others.
 """
 
 import math
@@ -16,7 +16,6 @@ from bnlang.inference.factors import Factors
 from bnlang.model import Floats, Ints
 
 MOST_ENTRIES = 2**20  # of one table with its extra states
-SWEEPS = 2
 
 Marks = NDArray[np.bool_]
 
@@ -65,42 +64,38 @@ def places_of(columns: Iterable[Ints], strides: Iterable[int]) -> Ints:
 def narrowed(factors: Factors, columns: Mapping[str, Ints], cases: int, tables: Iterable[str]) -> dict[str, Domain]:
     """For the variables of these tables, which include their ancestors. An impossible case gets any domains."""
     graph, tables = factors.graph, set(tables)
-    codes = {
-        variable: np.full(cases, columns.get(variable, size), np.min_scalar_type(size + cases))
-        for variable in graph.order
-        if variable in tables and (size := graph.size[variable])
-    }
+    codes = {}
+    for variable in filter(tables.__contains__, graph.order):
+        size = graph.size[variable]
+        codes[variable] = np.full(
+            cases, columns.get(variable, size) if size > 1 else 0, np.min_scalar_type(size + cases)
+        )
     constraints: dict[str, list[_Constraint]] = {}
     for table in codes:
         if not all(factors.safe_states(table)) and math.prod(size + 1 for size in factors[table].shape) <= MOST_ENTRIES:
             constraint = _Constraint(factors[table], graph.family[table], codes)
             for member in constraint.strides:
                 constraints.setdefault(member, []).append(constraint)
-    order, left = [variable for variable in codes if variable in constraints], {}
-    for _ in range(SWEEPS):
-        for variable in order:
-            size = graph.size[variable]
-            if not len(gaps := (codes[variable] == size).nonzero()[0]):
-                continue
-            steps, allowed = np.arange(-size, 0)[:, None], np.ones((size, len(gaps)), bool)
-            for each in constraints[variable]:
-                allowed &= each.allowed.take(each.places.take(gaps) + steps * each.strides[variable])
-            is_forced = allowed.sum(axis=0, dtype=np.int16) <= 1
-            forced, states = gaps[is_forced], allowed.compress(is_forced, axis=1).argmax(axis=0)
-            codes[variable][forced] = states
-            for each in constraints[variable]:
-                each.places[forced] += (states - size) * each.strides[variable]
-            left[variable] = gaps[~is_forced], allowed.compress(~is_forced, axis=1)
-        order.reverse()
-    return {variable: _domain(codes[variable], graph.size[variable], left.get(variable)) for variable in codes}
+    return {
+        variable: _narrow(variable, graph.size[variable], own, constraints.get(variable))
+        for variable, own in codes.items()
+    }
 
 
-def _domain(codes: Ints, size: int, left: tuple[Ints, Marks] | None) -> Domain:
-    """`left` is the gaps, and (states, gaps): what each can take."""
+def _narrow(variable: str, size: int, codes: Ints, constraints: list[_Constraint] | None) -> Domain:
+    """A gap that is forced is filled in, in the codes and the constraints, for the later variables to see."""
     states, lengths = np.arange(size), np.ones(size, np.intp)
-    if left is None:
+    if not constraints or not len(gaps := np.flatnonzero(codes == size)):
         return Domain(size, codes, np.append(states, 0), np.append(lengths, size), states)
-    gaps, allowed = left
+    allowed = np.ones((size, len(gaps)), bool)
+    for each in constraints:
+        allowed &= each.allowed.take(each.places.take(gaps) + (states[:, None] - size) * each.strides[variable])
+    counts = allowed.sum(axis=0, dtype=np.int32)
+    forced, only = gaps.compress(counts <= 1), allowed.compress(counts <= 1, axis=1).argmax(axis=0)
+    for each in constraints:
+        each.places[forced] += (only - size) * each.strides[variable]
     codes[gaps] = np.arange(size, size + len(gaps))
-    lengths = np.concatenate([lengths, allowed.sum(axis=0)])
-    return Domain(size, codes, lengths.cumsum() - lengths, lengths, np.concatenate([states, allowed.T.nonzero()[1]]))
+    codes[forced] = only
+    lengths = np.concatenate([lengths, counts])
+    listed = np.tile(states, len(gaps)).compress(allowed.T.ravel())
+    return Domain(size, codes, lengths.cumsum() - lengths, lengths, np.concatenate([states, listed]))

@@ -60,22 +60,12 @@ class _Bucket(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """What the way back needs of a bucket."""
+    """What the way back needs of a bucket's possible rows."""
 
     given_entry: Posterior
     entries: Ints
     states: Ints
     received: tuple[Ints, Ints] | None  # rows, and the entries of the messages that they took in
-
-    def possible(self) -> "_Rows":
-        cases, chances, places = self.given_entry
-        if len(rows := (is_possible := chances > 0).nonzero()[0]) == len(chances):
-            return self
-        if received := self.received:
-            kept = is_possible.take(received[0]).nonzero()[0]
-            received = (is_possible.cumsum() - 1).take(received[0].take(kept)), received[1].take(kept)
-        posterior = Posterior(cases.take(rows), chances.take(rows), [(node, each.take(rows)) for node, each in places])
-        return _Rows(posterior, self.entries.take(rows), self.states.take(rows), received)
 
 
 def leaf(table: Floats, family: str, used: Marks | None = None, node: str | None = None) -> Leaf:
@@ -149,20 +139,19 @@ class Elimination:
     def forward(self) -> Floats:
         """The logarithm of each case's total."""
         totals, pool = np.zeros(self._cases), np.empty(self._entries)
-        for each, cases, places in self._without_gaps():
-            totals[cases] += each.logs.take(places)
+        for each, marks, places in self._without_gaps():
+            totals += each.logs.take(np.where(marks, places, -1))
         for bucket in self._buckets:
             self._eliminate(bucket, pool, keep=self._goes_back or bucket is self._buckets[-1])
             ends = bucket.sizes == 1
             totals[bucket.cases[ends]] += pool.take(bucket.start + _starts(bucket.sizes)[ends])
         return totals
 
-    def _without_gaps(self) -> Iterator[tuple[Leaf, Ints, Ints]]:
+    def _without_gaps(self) -> Iterator[tuple[Leaf, Marks, Ints]]:
         """Each leaf with the cases in which no bucket took it, and their places."""
         for each, marks in zip(self._leaves, self._unclaimed, strict=True):
-            if len(cases := marks.nonzero()[0]):
-                places = places_of([self._domains[member].codes for member in each.family], each.strides)
-                yield each, cases, places.take(cases)
+            if marks.any():
+                yield each, marks, places_of([self._domains[member].codes for member in each.family], each.strides)
 
     def _eliminate(self, bucket: _Bucket, pool: Floats, *, keep: bool) -> None:
         """Writes the bucket's messages into the pool."""
@@ -175,16 +164,21 @@ class Elimination:
             logs += each.logs.take(place := clique.places(each, marks))
             if each.node is not None:
                 places.append((each.node, place))
-        entry_of, top = clique.entry_of, np.full(len(clique.case_of), -1e300)
-        np.maximum.at(top, entry_of, logs)
-        logs -= top.take(entry_of)
-        chances = np.exp(logs, out=np.zeros_like(logs), where=logs > -np.inf)
-        sums = np.bincount(entry_of, chances, len(top)).astype(float, copy=False)
+        is_possible = logs > -np.inf
+        rows = slice(None) if is_possible.all() else np.flatnonzero(is_possible)
+        logs, entries, top = logs[rows], clique.entry_of[rows], np.full(len(clique.case_of), -np.inf)
+        np.maximum.at(top, entries, logs)
+        chances, sums = np.exp(logs - top.take(entries)), np.zeros(len(top))
+        np.add.at(sums, entries, chances)
         pool[bucket.start : bucket.start + len(top)] = log(sums) + top
-        if keep:
-            chances /= sums.clip(min=1).take(entry_of)  # the largest term of a sum is 1, unless all are 0
-            posterior = Posterior(bucket.cases.take(clique.case_of).take(entry_of), chances, places)
-            self._kept.append(_Rows(posterior, entry_of + bucket.start, clique.states, received).possible())
+        if not keep:
+            return
+        if received and len(logs) < len(is_possible):
+            kept = np.flatnonzero(is_possible.take(received[0]))
+            received = (is_possible.cumsum() - 1).take(received[0].take(kept)), received[1].take(kept)
+        cases, places = bucket.cases.take(clique.case_of).take(entries), [(node, each[rows]) for node, each in places]
+        posterior = Posterior(cases, chances / sums.take(entries), places)
+        self._kept.append(_Rows(posterior, entries + bucket.start, clique.states[rows], received))
 
     def posterior(self, last: str) -> Floats:
         """(cases, states): after `forward`, that of the order's last variable. Arbitrary in an impossible case."""
@@ -205,9 +199,10 @@ class Elimination:
             if rows.received:
                 np.add.at(beliefs, rows.received[1], chances.take(rows.received[0]))
             yield rows.given_entry._replace(chances=chances)
-        for each, cases, places in self._without_gaps():
+        for each, marks, places in self._without_gaps():
             if each.node is not None:
-                yield Posterior(cases, is_counted.take(cases).astype(float), [(each.node, places)])
+                cases = (marks & is_counted).nonzero()[0]
+                yield Posterior(cases, np.ones(len(cases)), [(each.node, places.take(cases))])
 
 
 class _Cliques:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bnlang.inference import Engine, ImpossibleEvidenceError, sample
+from bnlang.model import Node, Table
 from tests.inference.nets import WAYS, awkward_network, binary, joint, network_of, noisy_or, summed
 
 
@@ -107,3 +108,9 @@ def test_a_case_with_too_many_gaps_for_the_others_does_not_spoil_them():
     assert Engine(network).log_likelihoods(columns) == pytest.approx(before)
     shares = {len(cases): found for cases, found in Engine(network).eliminations(columns, network.nodes)}
     assert shares.keys() == {1, 19} and shares[1] is None
+
+
+def test_a_target_with_one_state():
+    only = Node("Only", ("it",), ("A",), Table.from_dense(np.ones((2, 1))))
+    engine = Engine(network_of(binary("A", [], [0.3, 0.7]), only))
+    assert engine.posteriors("Only", {"A": np.array([0, 1, 2])}).tolist() == [[1], [1], [1]]
