@@ -34,12 +34,22 @@ Change = Callable[[Network, Node, random.Random], Node | None]
 
 def number_edits(path: Path, edits: int = 100) -> list[float]:
     """Seconds from each change of a row's numbers, or its undoing, until the audited diagnostics have arrived."""
-    return _time_edits(path, _move_mass, edits)
+    return _time_edits(path, move_mass, edits)
 
 
 def parent_edits(path: Path, edits: int = 100) -> list[float]:
     """The same for adding or removing a parent, with the table rewritten to fit."""
-    return _time_edits(path, _relink, edits)
+    return _time_edits(path, relink, edits)
+
+
+def first_looks(path: Path, change: Change, edits: int) -> list[tuple[float, float]]:
+    """Seconds from each edit until its first diagnostics, and until those of the whole audit."""
+    with _opened(path) as (net, compilation):
+        times = []
+        for text in islice(_texts(compilation, [change]), edits):
+            first = _timed(net.edit, text) + _timed(net.next_diagnostics)
+            times.append((first, first + _timed(_settle, net)))
+        return times
 
 
 def requests(path: Path, samples: int = 100) -> dict[str, list[float]]:
@@ -82,7 +92,7 @@ def features(path: Path, samples: int = 5) -> dict[str, float]:
     with _opened(path) as (net, compilation):
         times: dict[str, list[float]] = {}
         names = random.Random(0).choices(list(compilation.network.nodes), k=samples)
-        texts = _texts(compilation, [_move_mass])
+        texts = _texts(compilation, [move_mass])
         for name in names:
             net.edit(next(texts))
             net.edit(next(texts))
@@ -109,7 +119,7 @@ def memory(path: Path, edits: int = 10_000, readings: int = 10) -> list[float]:
     """The server's resident megabytes after each equal share of the edits. Every tenth pair changes a parent list."""
     with _opened(path) as (net, compilation):
         process = psutil.Process(net.client.process.pid)
-        texts, sizes = _texts(compilation, [*[_move_mass] * 9, _relink]), []
+        texts, sizes = _texts(compilation, [*[move_mass] * 9, relink]), []
         for _ in range(readings):
             for index, text in enumerate(islice(texts, edits // readings)):
                 net.edit(text)
@@ -162,7 +172,7 @@ def _spliced(text: str, span: tuple[int, int], new: str) -> str:
     return text[: span[0]] + new + text[span[1] :]
 
 
-def _move_mass(network: Network, node: Node, rng: random.Random) -> Node:
+def move_mass(network: Network, node: Node, rng: random.Random) -> Node:
     """Up to half of a row's largest number goes to the next state, which the data often dispute."""
     rows = node.distribution.rows.copy()
     row = rows[rng.randrange(len(rows))]
@@ -173,7 +183,7 @@ def _move_mass(network: Network, node: Node, rng: random.Random) -> Node:
     return replace(node, distribution=replace(node.distribution, rows=rows))
 
 
-def _relink(network: Network, node: Node, rng: random.Random) -> Node | None:
+def relink(network: Network, node: Node, rng: random.Random) -> Node | None:
     """Drop a parent that matters, or add one that the table gives an effect."""
     dense = node.distribution.dense
     if node.parents and rng.random() < 0.5:

@@ -88,10 +88,10 @@ class Benchmarks:
             cold, complete = checking.check(path, repeats=3), checking.complete_cases(path, self.scratch)
             row(f"check {path.stem}", cold, checking.check(complete, repeats=3), "complete cases")
             row(f"revise {path.stem}", checking.bnlang("revise", "--take", path).seconds, cold, "check")
-            for title, edits in (("a number", editing.number_edits), ("a parent list", editing.parent_edits)):
-                times = edits(path, 40)
-                for figure, percent in (("median", 50), ("95th percentile", 95)):
-                    row(f"edit {title} in {path.stem}, {figure}", np.percentile(times, percent), cold, "check")
+            for title, change in (("a number", editing.move_mass), ("a parent list", editing.relink)):
+                times = np.percentile(editing.first_looks(path, change, 40), 95, axis=0)
+                for stage, seconds in zip(("first diagnostics", "whole audit"), times, strict=True):
+                    row(f"edit {title} in {path.stem}, {stage}, 95th percentile", seconds, cold, "check")
 
     def editing(self):
         for name, cases in (("alarm", 10**6), ("munin", 20_000)):

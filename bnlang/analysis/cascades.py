@@ -28,16 +28,17 @@ def audit_beside(
     network: Network,
     sources: Sequence[Source],
     progress: Progress,
+    is_first_look: bool = False,
 ) -> Audit:
     """The audit, but for faulty nodes, their descendants, and the columns in which the readers found errors."""
-    from bnlang.audit.run import audit
+    from bnlang.audit.run import audit, first_look
 
     # Overruled, the tables that stand in for faulty ones are mended before a sound neighbour can be blamed for them.
     stand_ins = sorted(compilation.unsound & network.nodes.keys())
     if excuses := [Acceptance(each, "", (name,)) for each in about("row") for name in stand_ins]:
         network = replace(network, acceptances=(*network.acceptances, *excuses))
     try:
-        result = audit(network, sources, progress)
+        result = (first_look if is_first_look else audit)(network, sources, progress)
     except BnlangError as error:
         return Audit((refusal(error),), (), {})
 

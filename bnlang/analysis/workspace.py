@@ -53,11 +53,19 @@ class Workspace:
         return self._report(path, compilation, compilation.network, ())
 
     def analyse(
-        self, path: Path, text: str, *, data: object = None, by: str | None = None, progress: Progress = silent
+        self,
+        path: Path,
+        text: str,
+        *,
+        data: object = None,
+        by: str | None = None,
+        progress: Progress = silent,
+        is_first_look: bool = False,
     ) -> Analysis:
         """Hold what is sound in the text against its sources.
 
         `data` is a path or a frame that replaces or supplies the data. `by` is a column to slice the findings by.
+        A first look has only what is wrong with the sources, and the tables that they dispute.
         """
         document = self._document(path)
         compilation = document.compile(text)
@@ -87,7 +95,7 @@ class Workspace:
             from bnlang.sources.estimation import with_tables
 
             network = with_tables(network, sources)
-        result = audit_beside(findings, compilation, network, sources, progress)
+        result = audit_beside(findings, compilation, network, sources, progress, is_first_look)
         is_whole = is_sound and len(opened) == len(network.sources)
         if by is not None and is_whole:
             from bnlang.analysis.slices import trace

@@ -12,6 +12,7 @@ from bnlang.progress import Progress, silent
 from bnlang.sources.source import Source
 
 _SEVERITIES = ("error", "warning", "info", "hint")
+_UNFINISHED = "the audit is still looking for the cause"
 
 
 def audit(network: Network, sources: Sequence[Source], progress: Progress = silent) -> Audit:
@@ -38,6 +39,24 @@ def audit(network: Network, sources: Sequence[Source], progress: Progress = sile
     reported = tuple(finding for finding in findings if finding.acceptance is None)
     accepted = tuple(finding for finding in findings if finding.acceptance is not None)
     return Audit(reported, accepted, repaired, revisers=revisers, sources=judged)
+
+
+def first_look(network: Network, sources: Sequence[Source], progress: Progress = silent) -> Audit:
+    """What counting alone shows, long before a slow audit ends: the disputed tables, as info until a cause is known."""
+    from bnlang.audit import sampling
+    from bnlang.audit.rules import impossible_case
+    from bnlang.audit.search import disputed_tables
+    from bnlang.audit.working import WorkingCopy
+
+    findings: list[Finding] = []
+    for source in sources:
+        source, faults = sampling.examined(network, source, network.alpha / len(sources))
+        if cases := source.as_cases():
+            cases = impossible_case.set_aside(network, cases)[0]
+            tables = disputed_tables(WorkingCopy(network, cases, network.alpha / len(sources), progress))
+            found = [replace(each.adding(_UNFINISHED), severity="info") for each in tables]
+            findings += sampling.beside(faults, found, cases)
+    return Audit(tuple(finding for finding in findings if finding.acceptance is None), (), {})
 
 
 def _against(

@@ -60,6 +60,11 @@ def search(copy: WorkingCopy) -> list[Finding]:
     return _with_symptoms(findings, symptoms)
 
 
+def disputed_tables(copy: WorkingCopy) -> list[Finding]:
+    """As if each were a cause of its own."""
+    return _settled(copy, _marked(copy, list(disputed_table.disputes(copy))))
+
+
 def _symptoms(copy: WorkingCopy) -> list[Symptom]:
     """Inference is asked only where the counts show nothing."""
     nodes = copy.expert.nodes

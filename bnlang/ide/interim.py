@@ -1,4 +1,4 @@
-"""What can still be shown of the last audit while the next one runs."""
+"""What is shown while an audit runs: what still holds of the last one, and a first look at the rest."""
 
 from dataclasses import replace
 
@@ -31,6 +31,18 @@ def interim(compiled: Analysis, last: Analysis) -> Analysis:
     )
 
 
+def with_first_look(shown: Analysis, first: Analysis, last: Analysis | None) -> Analysis:
+    """With the findings of a first look, but for those on which the `last` audit still has the final word."""
+    sources = {source.name: source for source in first.sources}
+    new, taken = [], {(each.rule, each.span) for each in shown.diagnostics}
+    for diagnostic in first.diagnostics:
+        if (finding := first.finding_of(diagnostic)) and (diagnostic.rule, diagnostic.span) not in taken:
+            source = sources.get(finding.source)
+            if not last or _basis(finding, source, last.network) != _basis(finding, source, first.network):
+                new.append(diagnostic)
+    return replace(shown, diagnostics=(*shown.diagnostics, *new))
+
+
 def _with_last_tables(network: Network, last: Analysis) -> Network:
     """An unchanged `table from` keeps the numbers that it had."""
     before = last.compilation.network
@@ -44,8 +56,8 @@ def _basis(finding: Finding, source: Source | None, network: Network) -> object:
     named = [name for name in finding.nodes if name in network.nodes]
     family = {member for name in named for member in network[name].family}
     cases = source.as_cases() if source else None
-    if cases and any(cases.cases.missing.get(name, 1) for name in family):
-        family = set(network.nodes)  # the rest of the net fills in the gaps
+    if cases and not cases.recorded.issuperset(family):
+        family = set(network.nodes)  # the rest of the net stands in for the column
     elif finding.place.kind in ("query", "assertion"):
         family = network.ancestors(named)
     listed = {

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
@@ -14,7 +15,7 @@ from pygls.lsp.server import LanguageServer
 from bnlang.analysis import Analysis, Workspace, settings
 from bnlang.analysis.stamps import stamp
 from bnlang.errors import CancelledError
-from bnlang.ide.interim import interim
+from bnlang.ide.interim import interim, with_first_look
 from bnlang.urgency import give_way
 from bnlang_server import diagnostics
 from bnlang_server.editor import refresh, show_progress, warn
@@ -22,7 +23,8 @@ from bnlang_server.positions import Positions
 from bnlang_server.view import View
 
 DEBOUNCE_SECONDS = 0.005  # only joins a burst of changes: an audit that is overtaken stops soon anyway
-PATIENCE_SECONDS = 0.25  # an audit that ends within this is published in one step, with no progress bar
+PATIENCE_SECONDS = 0.08  # an audit that ends within this is published in one step
+UNANNOUNCED_SECONDS = 0.17  # and within this much more, it has no progress bar
 
 Stamps = dict[Path, Hashable]
 logger = logging.getLogger(__name__)
@@ -38,6 +40,7 @@ class Snapshot:
     stamps: Stamps = field(default_factory=dict)
     state: tuple[str, float] = ("", 0.0)  # of the audit
     is_stale: bool = False
+    is_awaited: bool = False  # whether its audit outlasted the patience
     ended: asyncio.Event = field(default_factory=asyncio.Event)  # audited, or overtaken
 
     def progress(self, task: str, share: float) -> None:
@@ -59,7 +62,6 @@ class Document:
         self._workspace = Workspace()
         self._compiling, self._auditing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._audited: Snapshot | None = None
-        self._published: list[types.Diagnostic] = []
         self._start(version, text)
 
     def edit(self, version: int, text: str) -> None:
@@ -122,12 +124,15 @@ class Document:
         if compilation.errors:
             self._publish(revision, self._convert(revision))
         await asyncio.sleep(DEBOUNCE_SECONDS)
-        work = asyncio.get_running_loop().run_in_executor(self._auditing, self._analyse, revision)
+        loop = asyncio.get_running_loop()
+        work = loop.run_in_executor(self._auditing, self._analyse, revision, loop)
         try:
             await asyncio.wait([work], timeout=PATIENCE_SECONDS)
             if not work.done():
-                if (meanwhile := self._convert(revision)) != self._published:
-                    self._publish(revision, meanwhile)
+                revision.is_awaited = True
+                self._publish(revision, self._convert(revision))
+                await asyncio.wait([work], timeout=UNANNOUNCED_SECONDS)
+            if not work.done():
                 await show_progress(self._server, f"Auditing {self._path.name}", work, lambda: revision.state)
             revision.analysis = await work
         finally:
@@ -142,18 +147,25 @@ class Document:
             around = _stamps(settings.candidates(self._path))
             analysis = self._workspace.compile(self._path, revision.positions.text)
             revision.stamps = around | _stamps(analysis.files)
-            last = self._audited
-            if (
-                last
-                and last.analysis
-                and all(last.stamps.get(file, now) == now for file, now in revision.stamps.items())
-            ):
-                analysis = interim(analysis, last.analysis)
-            revision.analysis = analysis
+            revision.analysis = interim(analysis, last) if (last := self._last(revision)) else analysis
         return revision.analysis
 
-    def _analyse(self, revision: Snapshot) -> Analysis:
-        return self._workspace.analyse(self._path, revision.positions.text, progress=revision.progress)
+    def _last(self, revision: Snapshot) -> Analysis | None:
+        """The latest whole audit, unless a file has changed since."""
+        last = self._audited
+        is_current = last and all(last.stamps.get(file, now) == now for file, now in revision.stamps.items())
+        return last.analysis if last and is_current else None
+
+    def _analyse(self, revision: Snapshot, loop: asyncio.AbstractEventLoop) -> Analysis:
+        analyse = partial(self._workspace.analyse, self._path, revision.positions.text, progress=revision.progress)
+        loop.call_soon_threadsafe(self._add_first_look, revision, analyse(is_first_look=True))
+        return analyse()
+
+    def _add_first_look(self, revision: Snapshot, first: Analysis) -> None:
+        if revision.analysis and not revision.is_stale:
+            revision.analysis = with_first_look(revision.analysis, first, self._last(revision))
+            if revision.is_awaited:
+                self._publish(revision, self._convert(revision))
 
     def _view(self, revision: Snapshot, analysis: Analysis) -> View:
         loop = asyncio.get_running_loop()
@@ -170,7 +182,6 @@ class Document:
         return [diagnostics.convert(view, each) for each in view.analysis.diagnostics]
 
     def _publish(self, revision: Snapshot, found: list[types.Diagnostic]) -> None:
-        self._published = found
         self._server.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(self._uri, found, revision.version)
         )

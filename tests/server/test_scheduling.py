@@ -18,13 +18,14 @@ from bnlang_server.main import serve
 
 analyse = Workspace.analyse
 
-def held(self, path, text, progress):
-    print("a library that prints")
-    while path.with_name("hold").exists():
+def held(self, path, text, progress, is_first_look=False):
+    if is_first_look:
+        print("a library that prints")
+    while path.with_name("hold" if is_first_look else "hold-the-rest").exists():
         progress("reading log.csv", 0.4)
         time.sleep(0.005)
     assert "bug" not in text
-    return analyse(self, path, text, progress=progress)
+    return analyse(self, path, text, progress=progress, is_first_look=is_first_look)
 
 Workspace.analyse = held
 serve()
@@ -67,6 +68,32 @@ def test_a_warning_on_an_edited_node_is_withdrawn_until_the_audit_ends(net, tmp_
     assert shown(net, net.next_diagnostics()).keys() == {"missing-link", "superfluous-link"}
     (tmp_path / "hold").unlink()
     assert shown(net, net.diagnostics())["disputed-table"] == "0.25"
+
+
+def test_a_slow_audit_shows_the_disputed_tables_first_as_info(held, tmp_path):
+    def tables(diagnostics):
+        return {
+            net.covered(each["range"]): each["severity"] for each in diagnostics if each["code"] == "disputed-table"
+        }
+
+    def first_look():
+        while not tables(found := net.next_diagnostics()):
+            pass
+        return found
+
+    (tmp_path / "hold-the-rest").touch()
+    net = held.open(kiln.write(tmp_path))
+    assert tables(first := first_look()) == {"0.2": 3, "0.1": 3}
+    assert "still looking for the cause" in first[0]["message"]
+    assert not shown(net, first)
+    (tmp_path / "hold-the-rest").unlink()
+    assert tables(net.diagnostics()) == {"0.2": 2}  # a superfluous link explains the other
+
+    (tmp_path / "hold-the-rest").touch()
+    net.replace("0.2, 0.8", "0.25, 0.75")
+    assert tables(first := first_look()) == {"0.25": 3}
+    assert shown(net, first).keys() == {"missing-link", "superfluous-link"}
+    net.close()
 
 
 def test_nothing_is_kept_of_data_that_have_changed(net, held, tmp_path):

@@ -44,10 +44,10 @@ def test_the_server_publishes_without_a_second_message_and_exits(plant):
     with Client(VSCODE, ["-c", SERVER_THAT_LOADS_SCIPY]) as client:
         net = client.open(plant)
         client.send = lambda **message: None  # not even an answer, which would also end the server's read
-        while not (found := net.next_diagnostics()):
+        while not (found := [each for each in net.next_diagnostics() if each["severity"] == 2]):
             pass
         del client.send
-        assert {each["code"] for each in found if each["severity"] == 2} == {"missing-link", "disputed-table"}
+        assert {each["code"] for each in found} == {"missing-link", "disputed-table"}
         client.request("shutdown")
         client.send(method="exit")
         assert (client.process.wait(60), client.errors()) == (0, "")
