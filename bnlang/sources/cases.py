@@ -66,7 +66,7 @@ class CaseSource:
     def _on_one_scale(self) -> "CaseSource | None":
         if not self.survey:
             return None
-        scaled = CaseSource(self.name, self.survey.whole, Design(divisor=self.survey.unit * self.survey.common))
+        scaled = self.derived(self.survey.whole, Design(divisor=self.survey.unit * self.survey.common))
         scaled.missingness_predictors = self.missingness_predictors
         return scaled
 
@@ -103,6 +103,12 @@ class CaseSource:
     @remembered
     def _roots(self, states: tuple[tuple[str, tuple[str, ...]], ...]) -> Network:
         return Network({name: uniform_root(name, own) for name, own in states})
+
+    def derived(self, cases: "Cases", design: Design) -> "CaseSource":
+        """Other cases that stand for these in an audit, and so forget their old results with them."""
+        other = CaseSource(self.name, cases, design)
+        self.memo.followers.add(other.memo)
+        return other
 
     def mapped(self, change: Callable[["Batch"], "Batch"]) -> "CaseSource":
         """Some of these cases, under the same design."""

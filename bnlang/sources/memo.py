@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
+from weakref import WeakSet
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -15,8 +16,11 @@ class Memo:
     def __init__(self) -> None:
         self.entries: dict[Hashable, list[Any]] = {}  # the result, and the round that last used it
         self.round = 0
+        self.followers: WeakSet[Memo] = WeakSet()  # whose rounds pass with these
 
     def next_round(self) -> None:
+        for follower in list(self.followers):
+            follower.next_round()
         self.round += 1
         if self.round % _ROUNDS_KEPT == 0:
             oldest = self.round - _ROUNDS_KEPT

@@ -5,6 +5,7 @@ imputation they all rest on the same cases (Celeux and Diebolt, 1985), and a lin
 complete ones.
 """
 
+import hashlib
 import math
 from dataclasses import replace
 
@@ -48,7 +49,16 @@ def imputed(source: CaseSource, network: Network, columns: frozenset[str], *, pr
             except TooWideError:
                 continue
             codes[name][empty] = (rng.random((len(empty), 1)) > chances.cumsum(1)[:, :-1]).sum(1)
-    return CaseSource(source.name, source.cases.replaced(codes, weights), source.design)
+    drawn = hashlib.blake2b(b"".join(each.tobytes() for each in codes.values())).digest()
+    known = _by_draws(source, names, drawn)
+    known[:] = known or [source.derived(source.cases.replaced(codes, weights), source.design)]
+    return known[0]
+
+
+@remembered
+def _by_draws(source: CaseSource, names: tuple[str, ...], drawn: bytes) -> list[CaseSource]:
+    """A small edit often changes no draw, and then what was found in those cases still holds."""
+    return []
 
 
 def _possible(node: Node) -> Node:
