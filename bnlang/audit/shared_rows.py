@@ -48,7 +48,8 @@ def disputes(copy: WorkingCopy, best: "Best", worth: float) -> Iterator[Dispute]
         if whole := _ignored(copy, node, (*kept, *added)):
             rest = _ignored(copy, node, (*kept, *added), tuple(accepted)) if accepted else whole
             parent, strata = rest or whole
-            repair = revised(best.scores, best.observed, name, kept, worth, accepted if rest else ())
+            rows = _uneven_rows(node, strata)
+            repair = revised(best.scores, best.observed, name, kept, worth, accepted if rest else (), rows)
             resolve = partial(_resolve, repair, (*kept, *added), parent, strata)
             gain = (strata.test.statistic - strata.test.df) / 2
             yield Dispute(
@@ -87,19 +88,25 @@ def _within_rows(
     return Strata(configs, counts, stratum, configs[:, axis], shape, correction(source, node.name, parents, parent))
 
 
+def _uneven_rows(node: Node, strata: Strata) -> list[int]:
+    """The written rows that carry most of the dependence, the worst first."""
+    statistics, df = strata.test.by_stratum
+    excess = ((statistics - df) / np.bincount(strata.stratum))[strata.stratum]
+    by_row = np.bincount(node.distribution.row_of(strata.configs[:, : len(node.parents)]), excess)
+    return [row for row in np.argsort(-by_row).tolist() if by_row[row] >= by_row.max() / 4]
+
+
 def _resolve(repair: Node, parents: tuple[str, ...], parent: str, strata: Strata, copy: WorkingCopy) -> Finding:
     node, test = copy.tables.pop(repair.name), strata.test
     copy.claims.pop(node.name, None)
     if copy.network[node.name].parents == node.parents:
         copy.repair(repair)
-    excess = (test.by_stratum[0] - test.by_stratum[1])[strata.stratum] / np.bincount(strata.stratum)[strata.stratum]
-    by_row = np.bincount(node.distribution.row_of(strata.configs[:, : len(node.parents)]), excess)
     label = (
         f"this row ignores {spell(parent)}, and the cases vary with it: "
         f"G = {test.statistic:,.1f} on {test.df} df, {wording.p_value(test.log_p)}"
     )
     counts = node.distribution.row_counts(*copy.source.family(node.name, node.parents))
-    labels = {row: label for row in np.argsort(-by_row).tolist() if by_row[row] >= by_row.max() / 4}
+    labels = dict.fromkeys(_uneven_rows(node, strata), label)
     found = disputed_table.counted(copy.source, copy.expert, repair, labels, 0, counts, test.log_p)
     notes = wording.contrast(copy.expert, node.name, parents, parent, strata)[0]
     help = wording.overrule("split the rows", found.rule, found.subject)

@@ -25,8 +25,8 @@ _SLIGHT = 20  # by choice: a row that a new parent moves this many times less th
 _LEFT_ESS = 1.0  # the `ess` that is left of an exact row once the cases have moved it
 
 
-def posterior(scores: Scores, child: str, names: Collection[str]) -> Node:
-    """The node with these parents. Its `ess` is not yet set."""
+def posterior(scores: Scores, child: str, names: Collection[str], split: Collection[int] = ()) -> Node:
+    """The node with these parents. Its `ess` is not yet set. The written rows in `split` are shared no more."""
     parents = scores.parents(child, names)
     base, everyone = scores.written(child, parents.kept), (*parents.kept, *parents.added)
     table, shape = base.posterior, scores.expert.shape(everyone)
@@ -34,7 +34,7 @@ def posterior(scores: Scores, child: str, names: Collection[str]) -> Node:
         if table.rows_combine:
             table = _with_causes(scores, child, parents, table)
         if not table.rows_combine or (math.prod(shape) <= _MOST_ROWS and _interact(scores, child, everyone, table)):
-            table = _full(scores, child, parents, base.posterior)
+            table = _full(scores, child, parents, base.posterior, split)
     return replace(base.node, parents=everyone, distribution=table)
 
 
@@ -79,7 +79,7 @@ def _interact(scores: Scores, child: str, parents: tuple[str, ...], causes: Dist
     return bool(scores.score(child, parents) > score + DECISIVE)
 
 
-def _full(scores: Scores, child: str, parents: Parents, written: Distribution) -> Distribution:
+def _full(scores: Scores, child: str, parents: Parents, written: Distribution, split: Collection[int]) -> Distribution:
     """The configurations of a written row go on sharing it, unless the cases call for more rows."""
     everyone = (*parents.kept, *parents.added)
     shape = scores.expert.shape(everyone)
@@ -93,6 +93,7 @@ def _full(scores: Scores, child: str, parents: Parents, written: Distribution) -
     loss = np.bincount(origin, is_apart * (cases * (xlogy(rows, rows) - xlogy(rows, shared))).sum(1), len(written.rows))
     # A new parent that moves every row a little has earned its place by their sum.
     is_split = loss > (_WORTH_A_ROW if not parents.added else min(_WORTH_A_ROW, loss.sum() / len(loss) / _SLIGHT))
+    is_split[list(split)] = True
     if not (parents.added or is_split.any()):
         return written
     own, stays = is_split[origin], np.flatnonzero(np.bincount(origin[~is_split[origin]]))
@@ -106,22 +107,30 @@ def _dense(configs: Ints, counts: Floats, shape: tuple[int, ...]) -> Floats:
 
 
 def revised(
-    scores: Scores, observed: CaseSource, child: str, names: Collection[str], worth: float, kept: Collection[int] = ()
+    scores: Scores,
+    observed: CaseSource,
+    child: str,
+    names: Collection[str],
+    worth: float,
+    kept: Collection[int] = (),
+    split: Collection[int] = (),
 ) -> Node:
     """The posterior, as it is to be written. A row that has learned is worth its cases more, and bears their mark.
 
     `worth` is the `ess` that the expert's rows turned out to have. If it is infinite, rows that stay within the
-    tolerance are left as they are. So are the written rows in `kept`, unless the parents change.
+    tolerance are left as they are. So are the written rows in `kept`, unless the parents change. Those in `split`
+    give way to a row for each of their configurations, since a test can see more than the score.
     """
     if scores.expert[child].table_from is not None:
         return posterior(scores, child, names)
-    node = inherited(scores.expert, posterior(_unlearned(scores, child), child, names))
+    node = inherited(scores.expert, posterior(_unlearned(scores, child), child, names, split))
     table, stated = node.distribution, _stated(scores, node)
     # Imputed cells tell nothing new, so only the cases that record the whole family count towards the `ess`.
     cases = np.minimum(*(_cases(source, node) for source in (observed, scores.source)))
     is_seen = table.row_counts(*scores.source.family(child, node.parents)) >= 0.5
     rows = normalised(np.where((stated == 0) & ~is_seen, 0, table.rows))  # what is impossible stays so until it occurs
     is_near = (np.abs(rows - stated) <= equivalence_margin(stated, scores.expert.tolerance)).all(1)
+    is_near &= ~_among(scores, node, split)
     is_own = node.parents == scores.expert[child].parents
     stays = is_near & math.isinf(worth) | (cases == 0) & (is_own | is_near) | is_own & _among(scores, node, kept)
     prior = np.minimum(table.ess, worth)

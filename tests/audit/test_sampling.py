@@ -8,6 +8,7 @@ import pytest
 import bnlang
 from bnlang import formats
 from bnlang.analysis import Workspace
+from bnlang.analysis.revision import Revision
 from bnlang.audit.rules import selected_cases
 from bnlang.edits import apply
 from bnlang.inference import sample
@@ -180,3 +181,17 @@ def test_rows_that_stray_within_their_ess_are_not_taken_for_selection(tmp_path):
             *(n.with_table(rows=normalised(rng.gamma(50 * n.distribution.rows))) for n in net.nodes.values())
         )
         assert selected_cases.find(unsure, source_of(unsure, sample(world, 5000, seed)), set()) is None, seed
+
+
+@needs_shared
+def test_revising_flights_splits_a_shared_row_that_only_its_own_test_disputes():
+    path = SHARED / "real" / "flights.bn"
+    revision = Revision(path, path.read_text(encoding="utf-8"))
+    revision.take()
+    assert [rule for rule, *_ in warned(revision.analysis)] == ["dependent-cases"]
+
+
+@needs_shared
+def test_a_link_whose_direction_is_open_leads_away_from_a_root():
+    analysis = bnlang.check(SHARED / "real" / "nhanes.bn")
+    assert ("missing-link", "Race", "EverSmoked") in warned(analysis)
