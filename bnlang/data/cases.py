@@ -188,7 +188,7 @@ class Cases:
                     f"testing `{child}` against `{widest}` takes {most:,} counts, and the limit is {limit:,}: "
                     "merge states, or `ignore` one of the two"
                 )
-        cells = int(np.count_nonzero(own)) * sum(map(self.sizes.__getitem__, others))
+        cells = int(np.count_nonzero(own)) * sum(self.sizes[other] for other in others)
         step = max(1, PIECE_CELLS * len(others) // max(cells, 1))
         return [(child, parents, others[start : start + step]) for start in range(0, len(others) * bool(cells), step)]
 
@@ -217,7 +217,7 @@ class Cases:
         used = 0
         for child, parents, others in requests:
             rows = int(np.count_nonzero(self.family(child, parents).counts))
-            needed = 8 * rows * sum(map(self.sizes.__getitem__, others))
+            needed = 8 * rows * sum(self.sizes[other] for other in others)
             if group and used + needed > CROSSED_BYTES:
                 yield group
                 group, used = [], 0
