@@ -54,9 +54,6 @@ def findings(copy: WorkingCopy, best: Best, worth: float) -> Iterator[Finding]:
 
     for edit, support in pending.items():
         kind, parent, child = edit
-        is_open = not support.is_directed and expert.allows(child, parent)
-        if is_open and expert[parent].parents and not expert[child].parents:  # so that a root stays a root
-            edit = kind, parent, child = Edit(kind, child, parent)
         if kind == "add":
             parents, strata = _strata(copy, best, parent, child)
             found = missing_link.counted(expert, source, parents, parent, strata, repair([edit])[0])
@@ -69,7 +66,7 @@ def findings(copy: WorkingCopy, best: Best, worth: float) -> Iterator[Finding]:
             )
         rivals = list(support.rivals) if support.margin < DECISIVE else []
         notes = [f"the data fit about as well with {listed(map(_words, rivals))}"] if rivals else []
-        if is_open:
+        if not support.is_directed and expert.allows(child, parent):
             rivals.insert(0, Edit("add", child, parent))
             message = f"`{source}` suggests a link between {spell(parent)} and {spell(child)}, in either direction"
             found = replace(found, message=message, turned=repair(rivals[:1]))

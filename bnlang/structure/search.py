@@ -280,10 +280,14 @@ class Search:
             turned = sum(edit.kind == "reverse" for edit in self.edits(each))
             return turned, sum(not self.expert[edit.child] for edit in added)
 
-        is_only_turned = edit.kind != "remove" and other == edited(graph, [edit._replace(kind="reverse")])
+        only_turned = edited(graph, [edit._replace(kind="reverse")])
         is_simpler = len(list(self.edits(other))) < len(list(self.edits(graph)))
-        is_open = (is_only_turned or is_simpler or is_equivalent(other, graph)) and self._is_open(graph, other)
-        return other if is_open and departures(other) < departures(graph) else None
+        near = [other] if is_simpler or is_equivalent(other, graph) else []
+        # The climb to `other` may have changed more, which is no reason to keep this link's direction.
+        if edit.kind != "remove" and all(other[name] == only_turned[name] for name in edit.link):
+            near += [only_turned] * (edit.child not in ancestors(only_turned, edit.child))
+        closer = (each for each in near if departures(each) < departures(graph) and self._is_open(graph, each))
+        return next(closer, None)
 
     def _is_open(self, graph: Graph, turned: Graph) -> bool:
         return self.gain(graph, turned) < DIRECTED or is_equivalent(graph, turned)
