@@ -280,14 +280,15 @@ class Search:
             turned = sum(edit.kind == "reverse" for edit in self.edits(each))
             return turned, sum(not self.expert[edit.child] for edit in added)
 
-        only_turned = edited(graph, [edit._replace(kind="reverse")])
+        is_open, is_same = self._is_open(graph, other), is_equivalent(other, graph)
         is_simpler = len(list(self.edits(other))) < len(list(self.edits(graph)))
-        near = [other] if is_simpler or is_equivalent(other, graph) else []
-        # The climb to `other` may have changed more, which is no reason to keep this link's direction.
-        if edit.kind != "remove" and all(other[name] == only_turned[name] for name in edit.link):
-            near += [only_turned] * (edit.child not in ancestors(only_turned, edit.child))
-        closer = (each for each in near if departures(each) < departures(graph) and self._is_open(graph, each))
-        return next(closer, None)
+        near = [other] * (is_open and (is_simpler or is_same))
+        only_turned = edited(graph, [edit._replace(kind="reverse")])
+        if edit.kind != "remove" and edit.child not in ancestors(only_turned, edit.child):
+            # A near tie with a graph that changes more than this link is no reason to give a root a parent.
+            is_tie = edit.kind == "add" and edit.child in other[edit.parent] and is_open and not is_same
+            near += [only_turned] * (is_tie or self._is_open(graph, only_turned))
+        return next((each for each in near if departures(each) < departures(graph)), None)
 
     def _is_open(self, graph: Graph, turned: Graph) -> bool:
         return self.gain(graph, turned) < DIRECTED or is_equivalent(graph, turned)

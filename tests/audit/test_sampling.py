@@ -195,3 +195,4 @@ def test_revising_flights_splits_a_shared_row_that_only_its_own_test_disputes():
 def test_a_link_whose_direction_is_open_leads_away_from_a_root():
     analysis = bnlang.check(SHARED / "real" / "nhanes.bn")
     assert ("missing-link", "Race", "EverSmoked") in warned(analysis)
+    assert not [found for found in analysis.diagnostics if found.rule == "missing-link" and found.nodes[1] == "Race"]
