@@ -284,9 +284,10 @@ class Search:
         is_simpler = len(list(self.edits(other))) < len(list(self.edits(graph)))
         near = [other] * (is_open and (is_simpler or is_same))
         only_turned = edited(graph, [edit._replace(kind="reverse")])
-        if edit.kind != "remove" and edit.child not in ancestors(only_turned, edit.child):
+        is_turned = edit.kind == "reverse" or edit.child in other[edit.parent]
+        if is_turned and edit.child not in ancestors(only_turned, edit.child):
             # A near tie with a graph that changes more than this link is no reason to give a root a parent.
-            is_tie = edit.kind == "add" and edit.child in other[edit.parent] and is_open and not is_same
+            is_tie = edit.kind == "add" and is_open and not is_same
             near += [only_turned] * (is_tie or self._is_open(graph, only_turned))
         return next((each for each in near if departures(each) < departures(graph)), None)
 
