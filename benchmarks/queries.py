@@ -157,7 +157,7 @@ def batched(path: Path, cases: int = 10_000, batches: int = 4) -> list[Timing]:
     with unpacked(path) as bif:
         net, model = bnlang.load(bif), pyagrum.loadBN(str(bif))
     drawn = net.sample(cases, seed=2)
-    net.posteriors(next(iter(net.nodes)), drawn.slice(0, 1).select([0]).to_pandas())  # imports
+    net.posteriors(next(iter(net.nodes)), drawn.slice(0, 1).select([1]).to_pandas())  # imports
     ours = peer = 0.0
     for target, evidence in questions(net, batches, seed=3):
         frame = drawn.select(list(evidence)).to_pandas().astype(str)

@@ -162,7 +162,7 @@ class Prediction:
             if not len(cases := np.flatnonzero(is_open)):
                 continue
             evidence: dict[str, Ints] = {name: codes[cases] for name, codes in rows.codes.items()}
-            rows.codes[node][cases] = best = likeliest(self._engine.predictions(node, evidence))
+            rows.codes[node][cases] = best = likeliest(self._engine.predictions(node, evidence, are_possible=True))
             values, indices = rows.chunk.cells[index]
             indices = indices.astype(np.intp)
             indices[cases] = len(values) + best

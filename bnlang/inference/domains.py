@@ -61,8 +61,13 @@ def places_of(columns: Iterable[Ints], strides: Iterable[int]) -> Ints:
     return reduce(iadd, terms)
 
 
-def narrowed(factors: Factors, columns: Mapping[str, Ints], cases: int, tables: Iterable[str]) -> dict[str, Domain]:
-    """For the variables of these tables, which include their ancestors. An impossible case gets any domains."""
+def narrowed(
+    factors: Factors, columns: Mapping[str, Ints], cases: int, tables: Iterable[str], zeros: Iterable[str]
+) -> dict[str, Domain]:
+    """For the variables of these tables, which include their ancestors, by the tables `zeros`.
+
+    An impossible case gets any domains.
+    """
     graph, tables = factors.graph, set(tables)
     codes = {}
     for variable in filter(tables.__contains__, graph.order):
@@ -71,8 +76,8 @@ def narrowed(factors: Factors, columns: Mapping[str, Ints], cases: int, tables: 
             cases, columns.get(variable, size) if size > 1 else 0, np.min_scalar_type(size + cases)
         )
     constraints: dict[str, list[_Constraint]] = {}
-    for table in codes:
-        if not all(factors.safe_states(table)) and math.prod(size + 1 for size in factors[table].shape) <= MOST_ENTRIES:
+    for table in zeros:
+        if math.prod(size + 1 for size in factors[table].shape) <= MOST_ENTRIES:
             constraint = _Constraint(factors[table], graph.family[table], codes)
             for member in constraint.strides:
                 constraints.setdefault(member, []).append(constraint)

@@ -145,12 +145,12 @@ class Engine:
             raise self._impossible(EvidenceBatch(self._factors, columns).observations(case), case)
         return shares
 
-    def predictions(self, target: str, columns: Columns) -> Floats:
-        """Like `posteriors`, with a row of NaN for each impossible case."""
+    def predictions(self, target: str, columns: Columns, *, are_possible: bool = False) -> Floats:
+        """Like `posteriors`, with a row of NaN for each impossible case. Knowing that there is none saves time."""
         keep = self._graph.variable[target]
         batch = EvidenceBatch(self._factors, columns, unsliced=keep)
         shares = np.empty((batch.cases, self._graph.size[keep]))
-        for cases, elimination in gaps.for_target(batch, self._planner, keep) if batch.cases else ():
+        for cases, elimination in gaps.for_target(batch, self._planner, keep, are_possible) if batch.cases else ():
             if elimination:
                 is_possible = elimination.forward() > -math.inf
                 shares[cases] = np.where(is_possible[:, None], elimination.posterior(keep), np.nan)

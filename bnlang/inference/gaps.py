@@ -4,7 +4,7 @@ A set of cases is an integer with a bit for each.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, reduce
 from itertools import pairwise
 from operator import or_
@@ -36,17 +36,17 @@ def for_likelihood(batch: EvidenceBatch, planner: Planner) -> Iterator[Share]:
     return _shares(batch, planner, leaves)
 
 
-def for_target(batch: EvidenceBatch, planner: Planner, target: str) -> Iterator[Share]:
-    """The target goes last. The total is 0 in just the impossible cases, for which the tables with a 0 are enough."""
+def for_target(batch: EvidenceBatch, planner: Planner, target: str, are_possible: bool) -> Iterator[Share]:
+    """The target goes last. The tables with a 0 join those that bear on it, so that an impossible case has total 0."""
 
     def leaves(domains: Mapping[str, Domain]) -> list[Leaf]:
         observed, everyone = _observed(domains), 2 ** len(domains[target].codes) - 1
         relevant = _relevant(planner.graph, observed | {target: everyone})
         used = _bearing(planner.graph, target, everyone & ~observed[target], observed, relevant)
-        used |= {table: cases for table, cases in relevant.items() if not all(batch.factors.safe_states(table))}
+        used |= {table: relevant[table] for table in _with_zeros(batch, () if are_possible else relevant)}
         return _leaves(batch, domains, used)
 
-    return _shares(batch, planner, leaves, target, last=target)
+    return _shares(batch, planner, leaves, target, last=target, may_narrow=not are_possible)
 
 
 def for_families(batch: EvidenceBatch, planner: Planner, families: Mapping[str, str]) -> Iterator[Share]:
@@ -65,7 +65,9 @@ def for_families(batch: EvidenceBatch, planner: Planner, families: Mapping[str, 
     return _shares(batch, planner, leaves, "".join(families))
 
 
-def _shares(batch: EvidenceBatch, planner: Planner, choose: Choice, roots: str = "", last: str = "") -> Iterator[Share]:
+def _shares(
+    batch: EvidenceBatch, planner: Planner, choose: Choice, roots: str = "", last: str = "", may_narrow: bool = True
+) -> Iterator[Share]:
     if not batch.is_mostly_observed():
         yield np.arange(batch.cases), None
         return
@@ -84,7 +86,7 @@ def _shares(batch: EvidenceBatch, planner: Planner, choose: Choice, roots: str =
     pieces = math.ceil(batch.cases / max(min(CELLS_AT_ONCE // len(tables), CASES_AT_ONCE), 1))
     for cases in np.array_split(np.arange(batch.cases), pieces):
         columns = {variable: codes[cases[0] : cases[-1] + 1] for variable, codes in batch.codes.items()}
-        domains = narrowed(batch.factors, columns, len(cases), tables)
+        domains = narrowed(batch.factors, columns, len(cases), tables, _with_zeros(batch, tables if may_narrow else ()))
         whole = Elimination(choose(domains), domains, order, len(cases))
         work = whole.work
         is_light = work <= (min(shared_work(), most) if work.mean() > LEAST_WORK * len(tables) else most)
@@ -100,6 +102,10 @@ def _shares(batch: EvidenceBatch, planner: Planner, choose: Choice, roots: str =
             yield cases[light[start:end]], Elimination(choose(part), part, order, end - start)
     if left:
         yield from ((cases, None) for cases in np.reshape(left, (1, -1) if shared_work() < most else (-1, 1)))
+
+
+def _with_zeros(batch: EvidenceBatch, tables: Iterable[str]) -> list[str]:
+    return [table for table in tables if not all(batch.factors.safe_states(table))]
 
 
 def _bounds(work: Floats) -> list[int]:

@@ -43,6 +43,7 @@ def test_answers_agree_with_enumeration(way, seed):
     expected = enumerated(network, target, columns)
     found = Engine(network).posteriors(target, columns)
     np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-12)
+    np.testing.assert_allclose(Engine(network).predictions(target, columns, are_possible=True), found, atol=1e-12)
     np.testing.assert_allclose(np.exp(Engine(network).log_likelihoods(columns)), expected.sum(axis=1), rtol=1e-10)
 
 

@@ -176,3 +176,14 @@ def test_a_hidden_node_without_any_numbers_is_pointed_out():
     net = bnlang.Net().with_node("H", ["a", "b"], table="cases").with_node("X", ["x", "y"], "H", "cases")
     with pytest.warns(UserWarning, match="nothing is learned of `H`"):
         net.fit({"X": ["x", "x", "y"]})
+
+
+def test_progress_only_rises_and_names_the_step():
+    from bnlang.api.fitting import fit
+
+    truth, frame = world(6, 300, 0.2)
+    shown = []
+    fit(truth, frame.iloc[:, 1:], True, (), lambda task, share: shown.append((task, share)), None)
+    tasks, shares = zip(*(each for each in shown if each[0].startswith("fitting")), strict=True)
+    assert [*dict.fromkeys(tasks)][:3] == [f"fitting, step {step}" for step in (1, 2, 3)]
+    assert list(shares) == sorted(shares) and shares[0] < shares[-1] < 1
