@@ -41,7 +41,7 @@ def moves(network: Network, finding: Finding, queries: Iterable[Query]) -> Moves
     for query in queries:
         if not reached.isdisjoint(query.nodes):
             try:
-                after = estimate(changed, as_recorded(query))
+                after = estimate(changed, as_recorded(query), with_variance=False)
             except TooWideError:
                 continue
             if (before := estimate(network, query)) and after:

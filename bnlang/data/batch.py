@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnlang.model import Ints
+from bnlang.model import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,9 @@ class Batch:
         if self.weights is None:
             return len(self) if chosen is None else int(np.count_nonzero(chosen))
         return int((self.weights if chosen is None else self.weights[chosen]).sum())
+
+    def multiplicities(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights.astype(float)
 
     def take(self, rows: Ints | slice) -> "Batch":
         columns = {node: codes[rows] for node, codes in self.columns.items()}

@@ -15,10 +15,10 @@ from bnlang.errors import BnlangError
 from bnlang.ide import declared
 from bnlang.ide.figures import is_answerable, row_spans, sound_node, sound_query, with_interval
 from bnlang.ide.mentions import mention_at
+from bnlang.inference import engine_of
 from bnlang.model import Floats, Node, Place, Query
 from bnlang.model.names import spell, spell_link, spell_query, spell_row
 from bnlang.scoring.answers import answer
-from bnlang.scoring.estimate import engine_of
 from bnlang.sources.provenance import standing
 from bnlang.sources.source import Estimates, Source
 from bnlang.stats.thresholds import Z_95

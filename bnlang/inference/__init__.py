@@ -1,6 +1,6 @@
 """Exact answers, their derivatives and error bars, and sampling. Nothing here knows text or data files."""
 
-from bnlang.inference.engine import Engine
+from bnlang.inference.engine import Engine, engine_of
 from bnlang.inference.errors import ImpossibleEvidenceError, TooWideError
 from bnlang.inference.intervals import Gradient, beta_interval, variance
 from bnlang.inference.sampling import sample, sample_batches
@@ -11,6 +11,7 @@ __all__ = [
     "ImpossibleEvidenceError",
     "TooWideError",
     "beta_interval",
+    "engine_of",
     "sample",
     "sample_batches",
     "variance",

@@ -135,11 +135,8 @@ class EvidenceBatch:
             logs.append(log(total) + scale)
         return np.concatenate(shares).take(inverse, axis=0), np.concatenate(logs).take(inverse)
 
-    def beliefs(self, plan: Plan, slots: Sequence[int]) -> tuple[Floats, list[Floats]]:
-        """The logarithm of each case's total, and the posterior over each of these leaves, cases last.
-
-        The posteriors of an impossible case are all 0.
-        """
+    def beliefs(self, plan: Plan, slots: Sequence[int]) -> list[Floats]:
+        """The posterior over each of these leaves, cases last. Those of an impossible case are all 0."""
         distinct, inverse = self._distinct(plan.tables)
         size = self.factors.graph.size
         found = [np.empty((*map(size.__getitem__, plan.scopes[slot]), len(distinct))) for slot in slots]
@@ -160,18 +157,17 @@ class EvidenceBatch:
                     np.multiply(leaf, slopes[slot], out=output)
             return total if in_logs else log(total)
 
-        logs = np.empty(len(distinct))
         for chunk in _chunks(len(distinct), plan.program, keep=True):
             outputs = [beliefs[..., chunk] for beliefs in found]
-            logs[chunk] = fill(distinct[chunk], outputs, in_logs=False)
-            if len(tiny := np.flatnonzero(logs[chunk] < math.log(TRUSTED))):
+            logs = fill(distinct[chunk], outputs, in_logs=False)
+            if len(tiny := np.flatnonzero(logs < math.log(TRUSTED))):
                 exact = [output[..., tiny] for output in outputs]
-                logs[chunk][tiny] = fill(distinct[chunk][tiny], exact, in_logs=True)
+                fill(distinct[chunk][tiny], exact, in_logs=True)
                 for output, beliefs in zip(outputs, exact, strict=True):
                     output[..., tiny] = beliefs
         if len(distinct) < self.cases:
             found = [beliefs.take(inverse, axis=-1) for beliefs in found]
-        return logs.take(inverse), found
+        return found
 
     def spread(self, scope: str, beliefs: Floats) -> Floats:
         """Beliefs over the unobserved variables of a scope, with the sliced ones put back and the cases first."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -129,7 +129,7 @@ class Engine:
         found = {}
         for plan in plans:
             if plan.program.cost <= ONE_PASS_ENTRIES:
-                _, beliefs = EvidenceBatch(self._factors, {}).beliefs(plan, range(len(plan.tables)))
+                beliefs = EvidenceBatch(self._factors, {}).beliefs(plan, range(len(plan.tables)))
                 for variable, belief in zip(plan.tables, beliefs, strict=True):
                     found[variable] = belief.reshape(-1, self._graph.size[variable]).sum(axis=0)
         return {
@@ -211,10 +211,6 @@ class Engine:
 
         They are all 0 in a case whose cells that bear on the family are impossible.
         """
-        return self.expectations(columns, nodes)[1]
-
-    def expectations(self, columns: Columns, nodes: Iterable[str]) -> tuple[Floats, dict[str, Floats]]:
-        """A step of EM in one pass: the part of `log_likelihoods` that these tables affect, and `family_posteriors`."""
         batch = EvidenceBatch(self._factors, columns)
         families = self._families(nodes)
         shapes = {
@@ -222,17 +218,16 @@ class Engine:
         }
         if (entries := sum(map(math.prod, shapes.values()))) > MAX_INFERENCE_ENTRIES:
             raise TooWideError(entries)
-        logs, found = np.zeros(batch.cases), {variable: np.empty(shape) for variable, shape in shapes.items()}
+        found = {variable: np.empty(shape) for variable, shape in shapes.items()}
         groups = batch.groups(lambda group: self._family_plans(group, families)) if batch.cases else ()
         for cases, group, plans in groups:
             for plan in plans:
                 slots = {variable: slot for slot, variable in enumerate(plan.tables) if variable in families}
                 slots |= {scope[-1]: slot for slot, scope in enumerate(plan.extras, len(plan.tables) + len(plan.soft))}
-                part, beliefs = group.beliefs(plan, list(slots.values()))
-                logs[cases] += part
+                beliefs = group.beliefs(plan, list(slots.values()))
                 for variable, belief in zip(slots, beliefs, strict=True):
                     found[variable][cases] = group.spread(families[variable], belief)
-        return logs, {self._graph.owner[variable]: found[variable] for variable in families}
+        return {self._graph.owner[variable]: found[variable] for variable in families}
 
     def eliminations(self, columns: Columns, nodes: Iterable[str]) -> Iterator[gaps.Share]:
         """The cases in parts, each with a way to these nodes' families if one is quicker than `family_posteriors`."""
@@ -337,3 +332,8 @@ class Engine:
         values = [observations[name] for name in conflict]
         states = [None if isinstance(value, np.ndarray) else int(value) for value in values]
         return ImpossibleEvidenceError(self.network, tuple(map(Term, conflict, states)), case)
+
+
+@lru_cache(16)
+def engine_of(network: Network) -> Engine:
+    return Engine(network)

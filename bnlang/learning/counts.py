@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from bnlang.data import Batch
 from bnlang.model import Distribution, Floats, Network
 from bnlang.model.tables import configurations
-from bnlang.scoring.expectation import Expectation, Tick
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fitted_counts
+from bnlang.sources.incomplete.expectation import Expectation, Tick
 from bnlang.sources.incomplete.likelihood import table_size
 from bnlang.stats.rows import normalised, xlogy
 
@@ -100,8 +100,9 @@ class Counts:
         counts = {name: np.zeros(len(table)).reshape(-1, len(network[name].states)) for name, table in tables.items()}
         information = {name: np.zeros(len(each)) for name, each in counts.items()}
         for batch in self._batches():
-            found = Expectation(network, batch, tables, tick, with_information=with_information)
-            value += float(found.weights @ np.where(np.isfinite(found.logs), found.logs, 0)) / unit
+            weights = batch.multiplicities()
+            found = Expectation(network, batch.columns, weights, tables, tick, with_information=with_information)
+            value += float(weights @ np.where(np.isfinite(found.logs), found.logs, 0)) / unit
             for name in tables:
                 counts[name] += found.counts[name].reshape(counts[name].shape) / unit
                 if with_information:

@@ -9,12 +9,12 @@ import numpy as np
 from bnlang.audit.finding import Finding
 from bnlang.audit.movement import Moves
 from bnlang.audit.rules import rule
-from bnlang.inference import TooWideError
+from bnlang.inference import TooWideError, engine_of
 from bnlang.model import Distribution, Floats, Ints, Link, Network, Node, Place, Query, Term
 from bnlang.model.tables import configurations
 from bnlang.report.plots import Bar, Panel
 from bnlang.report.wording import holds, row_condition
-from bnlang.scoring.estimate import Estimate, engine_of
+from bnlang.scoring.estimate import Estimate
 from bnlang.scoring.expansion import Asked
 from bnlang.sources.source import Estimates, Source
 from bnlang.wording import percent, plural

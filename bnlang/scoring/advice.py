@@ -11,9 +11,10 @@ from itertools import combinations
 import numpy as np
 
 from bnlang.errors import BnlangError
+from bnlang.inference import engine_of
 from bnlang.model import ANY, Floats, Ints, Network, Query, Term
 from bnlang.model.tables import configurations
-from bnlang.scoring.estimate import derivatives, engine_of, estimate, probability
+from bnlang.scoring.estimate import derivatives, estimate, probability
 from bnlang.scoring.expansion import declared, weights_of
 from bnlang.scoring.fitted import fit_source
 from bnlang.sources.source import Source

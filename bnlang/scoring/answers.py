@@ -9,10 +9,11 @@ from typing import Literal
 import numpy as np
 
 from bnlang.errors import BnlangError
+from bnlang.inference import engine_of
 from bnlang.limits import MAX_ANSWERS
 from bnlang.model import Floats, Network, Node, Query, Table, Term
 from bnlang.model.names import spell, spell_query
-from bnlang.scoring.estimate import Estimate, engine_of, estimate, hoeffding, require
+from bnlang.scoring.estimate import Estimate, estimate, hoeffding, require
 from bnlang.scoring.expansion import count, expand
 from bnlang.scoring.fitted import FittedSource, Frequency, Test, fit_source
 from bnlang.scoring.recording import ExpectedCount

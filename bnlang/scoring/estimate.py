@@ -8,7 +8,7 @@ from weakref import ref
 
 import numpy as np
 
-from bnlang.inference import Engine, ImpossibleEvidenceError, beta_interval, variance
+from bnlang.inference import ImpossibleEvidenceError, beta_interval, engine_of, variance
 from bnlang.model import Floats, Network, Node, Query
 from bnlang.sources.conditional import is_exact
 from bnlang.stats.proportions import equivalent_size
@@ -42,11 +42,6 @@ class Estimate:
         return float(low), float(high)
 
 
-@lru_cache(16)
-def engine_of(network: Network) -> Engine:
-    return Engine(network)
-
-
 def probability(network: Network, query: Query) -> float:
     """The bare answer to a query whose terms all have states."""
     targets, evidence = ({node: state or 0 for node, state in terms} for terms in (query.targets, query.evidence))
@@ -66,10 +61,10 @@ class _Question:
     network: ref[Network] = field(compare=False)
 
 
-def estimate(network: Network, query: Query) -> Estimate | None:
+def estimate(network: Network, query: Query, *, with_variance: bool = True) -> Estimate | None:
     """None if the evidence is impossible. An edit elsewhere in the net costs no new inference."""
     nodes = tuple(ref(network[name]) for name in sorted(network.ancestors(query.nodes)))
-    return _estimate(_Question(query, nodes, ref(network)))
+    return _estimate(_Question(query, nodes, ref(network)), with_variance)
 
 
 def require(network: Network, query: Query) -> Estimate:
@@ -78,11 +73,11 @@ def require(network: Network, query: Query) -> Estimate:
 
 
 @lru_cache(8192)
-def _estimate(question: _Question) -> Estimate | None:
+def _estimate(question: _Question, with_variance: bool) -> Estimate | None:
     network = question.network()
     assert network
     try:
-        if is_exact(network, question.query.nodes):
+        if not with_variance or is_exact(network, question.query.nodes):
             return Estimate(probability(network, question.query), 0.0)
         gradient = engine_of(network).gradient(question.query)
     except ImpossibleEvidenceError:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnlang.inference import Engine, ImpossibleEvidenceError, TooWideError
+from bnlang.inference import Engine, ImpossibleEvidenceError, TooWideError, engine_of
 from bnlang.model import Ints, Network, Query, QuerySet, Term
 from bnlang.model.tables import configurations
-from bnlang.scoring.estimate import engine_of
 
 BLOCK_LIMIT = 1000  # queries that one block may expand to before it is sampled
 FEWEST_DRAWS = 16

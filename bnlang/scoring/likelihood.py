@@ -7,14 +7,13 @@ from functools import partial
 import numpy as np
 
 from bnlang.data import Batch, Cases
-from bnlang.inference import TooWideError
+from bnlang.inference import TooWideError, engine_of
 from bnlang.model import Floats, Ints, Network, Node
 from bnlang.model.tables import fits_table
 from bnlang.progress import Progress, silent
-from bnlang.scoring.estimate import engine_of
-from bnlang.scoring.expectation import Expectation
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.fitting import fit_rows
+from bnlang.sources.incomplete.expectation import Expectation
 from bnlang.stats.rows import xlogy
 
 
@@ -78,7 +77,7 @@ def fit(network: Network, cases: Cases, top: int = 5, progress: Progress = silen
 
     for batch in cases.batches():
         tick(0, 0.0)
-        found = Expectation(network, batch, tally.tables, partial(tick, batch.count()))
+        found = Expectation(network, batch.columns, batch.multiplicities(), tally.tables, partial(tick, batch.count()))
         least = np.argsort(found.logs, kind="stable")[:top].tolist()
         surprises += [_surprise(network, batch, case, found.logs) for case in least]
         impossible += batch.count(~np.isfinite(found.logs))

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnlang.inference import ImpossibleEvidenceError
+from bnlang.inference import ImpossibleEvidenceError, engine_of
 from bnlang.model import Assertion, Floats, Network, Node, Query
 from bnlang.model.logistic import odds_row
-from bnlang.scoring.estimate import NEGLIGIBLE, derivatives, engine_of, probability
+from bnlang.scoring.estimate import NEGLIGIBLE, derivatives, probability
 
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _BISECTED = 3  # the steepest numbers of a table that is not linear

@@ -8,10 +8,10 @@ import numpy as np
 
 from bnlang.data import Batch
 from bnlang.errors import BnlangError
+from bnlang.inference import engine_of
 from bnlang.model import Floats, Network, Node
 from bnlang.model.names import spell
 from bnlang.progress import Progress, silent
-from bnlang.scoring.estimate import engine_of
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.provenance import Standing, overlap
 from bnlang.stats.prediction import Curve, Forecasts, Linearised, Sample

@@ -32,7 +32,7 @@ class FineBins:
         self.name, self.edges, self._columns, self._weights = name, edges, columns, weights
         self._descending, self._recorded = descending, source.recorded
         self._sizes = {**source.cases.sizes, name: len(edges) + 1}
-        self._patterns: dict[Family, Patterns] = {}
+        self._fine: dict[Family, tuple[Patterns, Ints, Ints]] = {}  # with the other parents' configurations
         self._below = np.cumsum(np.bincount(columns[name], weights, len(edges) + 1))
 
     def records(self, family: Family) -> bool:
@@ -40,20 +40,25 @@ class FineBins:
 
     def family(self, family: Family, cuts: Cuts) -> tuple[Ints, Floats]:
         """The parents' configurations that occur, and the child's counts in each."""
-        if family not in self._patterns:
+        if family not in self._fine:
             codes = np.stack([self._columns[name] for name in family], axis=1)
-            merged = Patterns(family, codes, self._weights).merged(family)[0]
-            self._patterns[family] = merged.complete({name: self._sizes[name] for name in family})
-        cases = self._patterns[family]
-        codes, states = (
-            cases.codes.astype(np.intp),
-            len(cuts) + 1 if family[-1] == self.name else self._sizes[family[-1]],
-        )
+            cases = Patterns(family, codes, self._weights).merged(family)[0]
+            cases = cases.complete({name: self._sizes[name] for name in family})
+            rest, row = distinct(cases.codes[:, [axis for axis, name in enumerate(family[:-1]) if name != self.name]])
+            self._fine[family] = cases, rest, row
+        cases, rest, row = self._fine[family]
         state = np.searchsorted(cuts, (-math.inf, *self.edges), side="right")
-        codes[:, family.index(self.name)] = (len(cuts) - state if self._descending else state)[cases.column(self.name)]
-        configs, row = distinct(codes[:, :-1])
-        counts = np.bincount(row * states + codes[:, -1], cases.weights, len(configs) * states)
-        return configs, counts.reshape(-1, states).astype(float)
+        state = (len(cuts) - state if self._descending else state)[cases.column(self.name)]
+        if family[-1] == self.name:
+            counts = np.bincount(row * (len(cuts) + 1) + state, cases.weights, len(rest) * (len(cuts) + 1))
+            return rest, counts.reshape(len(rest), len(cuts) + 1).astype(float)
+        row, states = row * (len(cuts) + 1) + state, self._sizes[family[-1]]
+        counts = np.bincount(
+            row * states + cases.column(family[-1]), cases.weights, len(rest) * (len(cuts) + 1) * states
+        )
+        counts = counts.reshape(-1, states)
+        others, own = np.divmod(seen := np.flatnonzero(counts.any(1)), len(cuts) + 1)
+        return np.insert(rest[others], family.index(self.name), own, axis=1), counts[seen].astype(float)
 
     def independence(self, family: Family, other: str, cuts: Cuts) -> GTest:
         """Of the child and `other`, given the parents."""
@@ -113,7 +118,7 @@ def fine_bins(source: CaseSource, name: str, cuts: Cuts, descending: bool) -> Fi
     quantiles = np.unique(np.quantile(numbers[kept], np.linspace(0, 1, _BINS + 1), method="lower")).tolist()
     edges = tuple(sorted({*cuts, *(_roundest(low, high) for low, high in pairwise(quantiles))}))
     columns[name] = np.searchsorted(edges, numbers, side="right").astype(np.min_scalar_type(len(edges)))
-    weights = np.concatenate([np.ones(len(each)) if each.weights is None else each.weights for each in batches])
+    weights = np.concatenate([each.multiplicities() for each in batches])
     columns = {node: codes[kept] for node, codes in columns.items()}
     return FineBins(source, name, descending, edges, columns, weights[kept] / scaled.design.divisor)
 

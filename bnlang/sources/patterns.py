@@ -54,7 +54,7 @@ def gather(cases: Cases, nodes: tuple[str, ...], limit: int, divisor: float = 1.
     found = Patterns(nodes, np.zeros((0, len(nodes)), np.uint8), np.zeros(0))
     for index, batch in enumerate(cases.batches()):
         codes = np.stack([batch.columns[node] for node in nodes]).T
-        new = Patterns(nodes, codes, (np.ones(len(codes)) if batch.weights is None else batch.weights) / divisor)
+        new = Patterns(nodes, codes, batch.multiplicities() / divisor)
         if found.share < 1:
             new = new.sampled(found.share, np.random.default_rng(index))
         new = new.merged(nodes)[0]

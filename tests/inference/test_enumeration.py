@@ -89,7 +89,6 @@ def test_batches(costs, monkeypatch):
         tables = case_tables(network, columns)
         totals = np.array([table.sum() for table in tables])
         same(np.exp(Engine(network).log_likelihoods(columns)), totals)
-        same(np.exp(Engine(network).expectations(columns, network.nodes)[0]), totals)
         families = Engine(network).family_posteriors(columns, nodes)
         for name in nodes:
             assert np.isfinite(families[name]).all()

@@ -11,9 +11,8 @@ from bnlang.audit.finding import Finding
 from bnlang.audit.opinion import figures as say
 from bnlang.audit.opinion.figures import Gap
 from bnlang.audit.rules import disputed_table, missing_link, superfluous_link
-from bnlang.inference import TooWideError
+from bnlang.inference import TooWideError, engine_of
 from bnlang.model import Distribution, Floats, Link, Network, Node
-from bnlang.scoring.estimate import engine_of
 from bnlang.sources.conditional import Conditional, behind, d_connected, frontier
 from bnlang.sources.fitting import with_parents
 from bnlang.sources.opinion.projection import Projection, project

@@ -14,6 +14,7 @@ from bnlang.model import Floats, Network, Node
 from bnlang.model.network import uniform_root
 from bnlang.model.tables import configurations
 from bnlang.progress import Progress, silent
+from bnlang.sources.incomplete.expectation import Expectation
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.em import Tables, maximise
 from bnlang.stats.rows import normalised, xlogy
@@ -81,13 +82,8 @@ class Likelihood:
 
     def posteriors(self, names: Collection[str]) -> dict[str, Floats]:
         """Each family given each case, with the axes (cases, configurations, states)."""
-        return self._expectations(names)[1]
-
-    def _expectations(self, names: Collection[str]) -> tuple[float, dict[str, Floats]]:
-        """The part of the log-likelihood that these nodes' rows affect, and their posteriors."""
-        logs, found = self.engine().expectations(self.columns, names)
-        shaped = {name: joint.reshape(len(self.weights), -1, joint.shape[-1]) for name, joint in found.items()}
-        return float(self.weights @ logs), shaped
+        found = self.engine().family_posteriors(self.columns, names)
+        return {name: joint.reshape(len(self.weights), -1, joint.shape[-1]) for name, joint in found.items()}
 
     def expected_counts(self, name: str, posterior: Floats) -> Floats:
         """By written row."""
@@ -100,18 +96,20 @@ class Likelihood:
         names = [name for name in self.nodes if name in priors and np.isfinite(priors[name]).all(1).any()]
         fixed = {name: ~np.isfinite(priors[name]).all(1, keepdims=True) for name in names}
         pseudo_counts = {name: np.where(fixed[name], 0, priors[name]) for name in names}
-        stated = dict(self.rows)
+        stated, entries = dict(self.rows), {name: np.zeros(table_size(self.network[name])) for name in names}
 
         def step(tables: Tables) -> tuple[float, Tables]:
             progress("fitting incomplete cases", 0.5)
             self.rows.update(zip(names, tables, strict=True))
-            value, posteriors = self._expectations(names)
-            learned = []
-            for name, posterior in posteriors.items():
+            network = self.network.with_nodes(*map(self.node, self.rows))
+            found = Expectation(network, self.columns, self.weights, entries, lambda share: None)
+            value, learned = float(self.weights @ found.logs), []
+            for name in names:
+                table = network[name].distribution
+                dense = found.counts[name].reshape(-1, table.rows.shape[1])
+                counts = table.row_counts(configurations(table.parent_shape), dense)
                 value += float(xlogy(pseudo_counts[name], self.rows[name]).sum())
-                rows = normalised(self.expected_counts(name, posterior) + pseudo_counts[name]) * (
-                    pseudo_counts[name] > 0
-                )
+                rows = normalised(counts + pseudo_counts[name]) * (pseudo_counts[name] > 0)
                 learned.append(np.where(fixed[name], stated[name], normalised(rows + FLOOR)))
             return value, learned
 

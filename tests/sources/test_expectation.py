@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from bnlang.data import Batch
 from bnlang.inference import sample
-from bnlang.scoring import expectation
+from bnlang.sources.incomplete import expectation
 from tests.inference.nets import WAYS, awkward_network, joint, summed
 
 CASES = 40
@@ -26,8 +25,9 @@ def test_counts_agree_with_enumeration(monkeypatch, way, seed):
     weights = rng.integers(1, 5, CASES)
     tables = {name: rng.random(node.distribution.dense.size) for name, node in list(network.nodes.items())[1:]}
 
-    batch = Batch(columns, weights, np.arange(CASES))
-    found = expectation.Expectation(network, batch, tables, lambda share: None, with_information=True)
+    found = expectation.Expectation(
+        network, columns, weights.astype(float), tables, lambda share: None, with_information=True
+    )
 
     counts = {name: np.zeros(len(table)) for name, table in tables.items()}
     squares = dict.fromkeys(tables, 0.0)

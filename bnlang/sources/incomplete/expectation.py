@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from bnlang.data import Batch
+from bnlang.inference import engine_of
 from bnlang.inference.ragged import Elimination, Posterior
 from bnlang.model import Floats, Ints, Network
-from bnlang.scoring.estimate import engine_of
 
 _CHUNK_ENTRIES = 2**22  # of posteriors held at once
 
@@ -24,7 +23,8 @@ class Expectation:
     def __init__(
         self,
         network: Network,
-        batch: Batch,
+        columns: Mapping[str, Ints],
+        weights: Floats,
         tables: Mapping[str, Floats],
         tick: Tick,
         *,
@@ -35,21 +35,24 @@ class Expectation:
             for name in (tables if with_information else ())
         }
         self.squared_scores = {name: np.zeros(len(rows)) for name, rows in self._rows.items()}
-        self._network, self._batch, self._tables, self._tick = network, batch, tables, tick
-        self.weights = np.ones(len(batch)) if batch.weights is None else batch.weights.astype(float)
+        self._network, self._columns, self.weights, self._tables, self._tick = network, columns, weights, tables, tick
         # With a last place for what falls outside the table, as in a `Posterior`.
         self._padded = {name: (np.append(table, 0.0), np.zeros(len(table) + 1)) for name, table in tables.items()}
         self.counts = {name: counts[:-1] for name, (_, counts) in self._padded.items()}
-        self.sums = np.zeros(len(batch))  # of each case's entries in the tables
-        self.logs = np.empty(len(batch))  # the log-likelihood of each case
+        self.sums = np.zeros(len(weights))  # of each case's entries in the tables
+        self.logs = np.empty(len(weights))  # the log-likelihood of each case
         self._done = 0
-        for cases, elimination in engine_of(network).eliminations(batch.columns, tables):
-            tick(self._done / max(len(batch), 1))
+        for cases, elimination in engine_of(network).eliminations(columns, tables):
+            tick(self._done / max(len(weights), 1))
             if elimination:
                 self._add_eliminated(cases, elimination)
             else:
                 self._add_planned(cases)
             self._done += len(cases)
+
+    def _of(self, cases: Ints) -> Mapping[str, Ints]:
+        is_all = len(cases) == len(self.weights)
+        return self._columns if is_all else {name: codes[cases] for name, codes in self._columns.items()}
 
     def _add_eliminated(self, cases: Ints, elimination: Elimination) -> None:
         self.logs[cases] = logs = elimination.forward()
@@ -60,13 +63,13 @@ class Expectation:
 
     def _add_planned(self, cases: Ints) -> None:
         network = self._network
-        columns = (self._batch if len(cases) == len(self._batch) else self._batch.take(cases)).columns
+        columns = self._of(cases)
         self.logs[cases] = logs = engine_of(network).log_likelihoods(columns)
         full = {name for name, codes in columns.items() if (codes < len(network[name].states)).all()}
         incomplete = [name for name in self._tables if not full.issuperset(network[name].family)]
         if not (is_possible := np.isfinite(logs)).all():
             cases = cases[is_possible]
-            columns = self._batch.take(cases).columns
+            columns = self._of(cases)
         self._add_posteriors(cases, incomplete)
         weights, sums = self.weights[cases], np.zeros(len(cases))
         for name in self._tables:
@@ -93,9 +96,9 @@ class Expectation:
     def _add_posteriors(self, possible: Ints, names: list[str]) -> None:
         step = max(_CHUNK_ENTRIES // (1 + sum(len(self._tables[name]) for name in names)), 1)
         for start in range(0, len(possible), step) if names else ():
-            self._tick((self._done + start) / len(self._batch))
+            self._tick((self._done + start) / len(self.weights))
             cases = possible[start : start + step]
-            posteriors = engine_of(self._network).family_posteriors(self._batch.take(cases).columns, names)
+            posteriors = engine_of(self._network).family_posteriors(self._of(cases), names)
             for name, posterior in posteriors.items():
                 chances = posterior.reshape(len(cases), -1)
                 self.counts[name] += self.weights[cases] @ chances
