@@ -28,10 +28,10 @@ class Run(NamedTuple):
 
 def run(*command, timeout=None):
     start = time.perf_counter()
-    output = subprocess.run(
-        [*map(str, command)], stdout=subprocess.PIPE, text=True, env=ENVIRONMENT, check=True, timeout=timeout
-    ).stdout
-    return Run(time.perf_counter() - start, output)
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, env=ENVIRONMENT, timeout=timeout)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    return Run(time.perf_counter() - start, done.stdout)
 
 
 def weighed(*arguments):

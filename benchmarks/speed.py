@@ -9,14 +9,15 @@ import argparse
 import shutil
 import tempfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from pyarrow import csv
 
-from benchmarks import checking, editing, experts, fitting, prediction, queries, revising
-from bnlang import check, formats
+from benchmarks import checking, designs, editing, experts, fitting, prediction, queries, revising, shapes
+from bnlang import check, formats, load
 from bnlang.model import DataSource
 
 PLANT = Path(__file__).parents[1] / "examples" / "plant" / "plant.bn"
@@ -78,9 +79,10 @@ class Benchmarks:
             ((_, _, scene),) = revising.drafts([truth], 1, cases, 0.25, 0)
             true = checking.check(replace(scene, belief=truth).save(self.scratch / "true.bn"), repeats=3)
             path = scene.save(self.scratch / "rough.bn")
-            row(f"check rough {name}, {cases:,} cases", checking.check(path, repeats=1), true, "true net")
-            peer = self.rscript and checking.run(*revising.peer_command(path, self.rscript, "bic")).seconds
-            ours = checking.bnlang("revise", "--take", path).seconds
+            row(f"check rough {name}, {cases:,} cases", checking.check(path, repeats=3), true, "true net")
+            rounds, command = range(3 if cases < 10**6 else 1), revising.peer_command(path, self.rscript, "bic")
+            peer = self.rscript and np.median([checking.run(*command).seconds for _ in rounds])
+            ours = np.median([checking.bnlang("revise", "--take", path).seconds for _ in rounds])
             row(f"revise rough {name}, {cases:,} cases", ours, peer, "bnlearn")
 
     def own(self):
@@ -92,6 +94,38 @@ class Benchmarks:
                 times = np.percentile(editing.first_looks(path, change, 40), 95, axis=0)
                 for stage, seconds in zip(("first diagnostics", "whole audit"), times, strict=True):
                     row(f"edit {title} in {path.stem}, {stage}, 95th percentile", seconds, cold, "check")
+
+    def designs(self):
+        """Every file has an id, a site and a date beside the nodes."""
+        for name, cases in (("alarm", 5000), ("alarm", 10**6), ("hepar2", 10**5)):
+            network, path = formats.read(self.net(name)), self.scratch / "design.bn"
+            _, frame = designs.collect(network, designs.plain, cases, rng := np.random.default_rng(0))
+            csv.write_csv(frame.append_column("w", [rng.uniform(1, 3, cases).round(2)]), path.with_suffix(".csv"))
+            times = {}
+            for title, lines in (
+                ("plain", {"is_random": True}),
+                ("looking for a design", {}),
+                ("clusters", {"cluster": "site"}),
+                ("survey weights", {"survey_weight": "w"}),
+                ("time", {"time": "date"}),
+            ):
+                formats.write(replace(network, sources=(DataSource("cases", "design.csv", **lines),)), path, force=True)
+                times[title] = checking.check(path)
+                row(f"check {name}, {cases:,} cases, {title}", times[title], times["plain"], "plain")
+
+    def growth(self):
+        """Sound nets of awkward shapes, with 20,000 cases."""
+        nets = {"diabetes": self.net("diabetes")}
+        for title, text in (
+            *((f"three nodes of {states:,} states", shapes.many_states(states)) for states in (100, 1000, 2000)),
+            *((f"a noisy-or of {parents:,} parents", shapes.noisy_or(parents)) for parents in (100, 300, 1000)),
+        ):
+            nets[title] = self.scratch / f"{title}.bn"
+            nets[title].write_text(text, encoding="utf-8")
+        for title, net in nets.items():
+            checking.bnlang("sample", net, "-n", 20_000, "-o", data := self.scratch / "shape.csv", "--force")
+            seconds, megabytes = checking.weighed("check", "--exit-zero", net, "--data", data)
+            row(f"check {title}", seconds, against=f"{megabytes:,.0f} MB")
 
     def editing(self):
         for name, cases in (("alarm", 10**6), ("munin", 20_000)):
@@ -165,6 +199,15 @@ class Benchmarks:
                 ["advise", *asked],
                 ["score"],
                 ["validate", *(["--target", "Cirrhosis"] if query else [])],
+                [
+                    "predict",
+                    data,
+                    "--target",
+                    "Cirrhosis" if query else "Output",
+                    "-o",
+                    out.with_suffix(".csv"),
+                    "--force",
+                ],
                 ["links"],
                 ["fmt", "--check"],
                 ["diff", path],
@@ -179,9 +222,12 @@ class Benchmarks:
             ):
                 runs = (checking.bnlang(command, data if command == "init" else path, *arguments) for _ in range(2))
                 row(f"{command} {path.stem}", min(run.seconds for run in runs))
+            target = "Cirrhosis" if query else "Output"
+            for call, arguments in (("fit", ()), ("revise", ()), ("validate", (target,)), ("predict", (data, target))):
+                runs = (queries.seconds(partial(getattr(load(path), call), *arguments)) for _ in range(3))
+                row(f"net.{call} {path.stem}, imports aside", min(runs))
             row(
-                f"bnlang.check {path.stem}, imports aside",
-                min(queries.seconds(lambda path=path: check(path)) for _ in range(3)),
+                f"bnlang.check {path.stem}, imports aside", min(queries.seconds(partial(check, path)) for _ in range(3))
             )
 
     def gaps(self):
@@ -213,7 +259,8 @@ class Benchmarks:
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parts = "audit,damage,rough,own,editing,requests,inference,sampling,prediction,fitting,commands,gaps,scale,memory"
+    parts = "audit,damage,rough,own,designs,growth,editing,requests,inference,sampling,prediction,fitting,commands,gaps"
+    parts += ",scale,memory"
     parser.add_argument("--only", default=parts)
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="one that has bnlearn and data.table")
     parser.add_argument("--own", nargs="+", type=Path, default=[], help=".bn files with real data, to time as well")
