@@ -10,7 +10,7 @@ import numpy as np
 
 from bnlang.data import Batch, Cases
 from bnlang.data.batch import join
-from bnlang.data.counting import rows_of
+from bnlang.data.counting import DENSE_CELLS, locate, rows_of
 from bnlang.data.design_columns import DesignColumn
 from bnlang.model import Distribution, Floats, Ints, Node, Query
 from bnlang.model.ranks import rank
@@ -23,6 +23,7 @@ _ENOUGH_ROWS, _ENOUGH_CLUSTERS = 2**16, 2000  # to estimate a design effect with
 _MOST_ROWS = 2**20  # of a few huge clusters; thinning them overstates the effect, which is safe
 _MOST_SCORES = 2**22  # strata × cells², in a second-order correction
 _FEW_NODES = 24  # up to here, enough cases of a cluster are equal that merging them pays
+_ROWS_PER_KIND = 4  # the same for the nodes of one family
 _MOST_NODES = 64  # from which the effect for all families is estimated
 
 
@@ -115,9 +116,39 @@ class Survey:
         weights, squares, merged = (np.bincount(same, each).astype(float) for each in (*units[:2], counts))
         return batch.take(rows).columns, Units(weights, squares, units.take(rows).clusters), merged.astype(np.int64)
 
+    @cached_property
+    def _clusters(self) -> Ints | None:
+        clusters = self._sample[1].clusters
+        return None if clusters is None else clusters.astype(np.min_scalar_type(clusters.max(initial=0)))
+
+    @cached_property
+    def _summed(self) -> list[Floats | None]:
+        """Each row's weight, its square and its cases; None where all are 1, since counting is quicker than adding."""
+        _, units, counts = self._sample
+        return [None if (each == 1).all() else each.astype(float) for each in (*units[:2], counts)]
+
     def _complete(self, nodes: Sequence[str]) -> tuple[list[Ints], Units, Ints]:
+        """The rows that record these nodes. Where those of a cluster have few kinds, each kind is one row."""
         columns, units, counts = self._sample
         own = [columns[node] for node in nodes]
+        axes, sizes = own, [self.whole.sizes[node] for node in nodes]
+        if (clusters := self._clusters) is not None:
+            axes, sizes = [*own, clusters], [*sizes, int(clusters.max(initial=0)) + 1]
+        if math.prod(sizes) <= min(DENSE_CELLS, len(counts) // _ROWS_PER_KIND):
+            names = list(map(str, range(len(axes))))
+            cells = locate(
+                Batch(dict(zip(names, axes, strict=True)), None, counts), names, dict(zip(names, sizes, strict=True))
+            )
+            weights, squares, merged = (
+                (cells.sizes if each is None else np.bincount(cells.ids, each))[cells.occupied].astype(float)
+                for each in self._summed
+            )
+            kinds = list(cells.states.T)
+            return (
+                kinds[: len(own)],
+                Units(weights, squares, None if clusters is None else kinds[-1]),
+                merged.astype(np.int64),
+            )
         if not any(self.whole.missing[node] for node in nodes):
             return own, units, counts
         kept = np.all([column < self.whole.sizes[node] for column, node in zip(own, nodes, strict=True)], axis=0)
