@@ -1,12 +1,13 @@
 """`bnlang fit`: which rows learn from which cases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from bnlang.analysis.blending import NewCases, Unseen
 from bnlang.audit.acceptance import covering
-from bnlang.audit.rules import disputed_table, rule
+from bnlang.audit.rules import disputed_table, drift, rule
+from bnlang.audit.sampling import examined
 from bnlang.errors import BnlangError
 from bnlang.inference import TooWideError
 from bnlang.learning.counts import Counts
@@ -14,6 +15,7 @@ from bnlang.learning.fit import fit
 from bnlang.model import Network, Node
 from bnlang.progress import Progress, silent
 from bnlang.sources.cases import CaseSource
+from bnlang.sources.estimation import with_tables
 from bnlang.wording import listed
 
 Say = Callable[[str], None]
@@ -31,6 +33,7 @@ def fitted(
     """The net's `table from` nodes must still be without numbers."""
     if not sources:
         raise BnlangError("there are no cases to fit the net to: give --data, or declare data in the net")
+    sources = list(_as_judged(network, sources, say)) if has_prior else sources
     unseen = Unseen(answers, say)
     rows: dict[CaseSource, dict[str, np.ndarray]] = {}
     seen, overruled = [], []
@@ -82,6 +85,18 @@ def fitted(
         if names:
             say(f"{note} {listed([f'`{name}`' for name in dict.fromkeys(names)])}")
     return result
+
+
+def _as_judged(network: Network, sources: Sequence[CaseSource], say: Say) -> Iterator[CaseSource]:
+    """With the design that the audit finds in them, so that selected cases do not bias the numbers."""
+    numbered = with_tables(network, sources)
+    for source in sources:
+        judged, findings = examined(numbered, source, network.alpha / len(sources))
+        for found in findings:
+            if found.acceptance is None:
+                outcome = "takes the average of both periods" if found.rule == drift.NAME else "allows for that"
+                say(f"{found.message}; the fit {outcome}, and `check` says what to declare")
+        yield judged.as_cases() or source
 
 
 def _trusted(network: Network, node: Node, source: CaseSource) -> np.ndarray:

@@ -14,7 +14,7 @@ BATCH_CASES = 2**15  # changing it changes the cases that a seed gives
 FEW_STATES = 16  # up to which a pass for each state beats a binary search
 
 States = Mapping[str, int] | None
-Draw = Callable[[list[Ints], int, np.random.Generator], Ints]
+Draw = Callable[[list[Ints], int, "np.random.Generator"], Ints]
 
 
 def sample(

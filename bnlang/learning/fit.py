@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.learning.counts import Counts, Expected
+from bnlang.learning.information import hidden_sizes
 from bnlang.learning.priors import no_priors, priors
 from bnlang.model import Floats, Network, Node
 from bnlang.progress import Progress
@@ -75,6 +76,12 @@ def fit(network: Network, parts: Sequence[Counts], has_prior: bool, progress: Pr
             rows |= _maximised(
                 network, parts, rows, pseudo_counts, allowed, 1 if left else _MOST_ROUNDS, precision, meter
             )
+    for part, found in zip(parts, by_part, strict=True):
+        if part.hidden:
+            sizes = {name: each.sum(1) for name, each in pseudo_counts.items()}
+            for name, most in hidden_sizes(_with_rows(network, rows), part.source, sizes).items():
+                if name in found:
+                    found[name] = normalised(found[name]) * np.minimum(found[name].sum(1), most)[:, None]
     nodes = []
     for name in zeros:
         batches: dict[str, dict[int, Floats]] = {}

@@ -103,7 +103,7 @@ def _fill(terms: tuple[Term, ...], states: dict[str, int]) -> tuple[Term, ...]:
     return tuple(Term(node, states.get(node, state)) for node, state in terms)
 
 
-def _draw(engine: Engine, node: str, columns: dict[str, Ints], draws: int, rng: np.random.Generator) -> Ints:
+def _draw(engine: Engine, node: str, columns: dict[str, Ints], draws: int, rng: "np.random.Generator") -> Ints:
     chances = engine.posteriors(node, columns) if columns else engine.posterior([node], {})[None]
     drawn: Ints = (rng.random((draws, 1)) >= chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
     return drawn

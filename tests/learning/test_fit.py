@@ -187,3 +187,35 @@ def test_progress_only_rises_and_names_the_step():
     tasks, shares = zip(*(each for each in shown if each[0].startswith("fitting")), strict=True)
     assert [*dict.fromkeys(tasks)][:3] == [f"fitting, step {step}" for step in (1, 2, 3)]
     assert list(shares) == sorted(shares) and shares[0] < shares[-1] < 1
+
+
+@pytest.mark.parametrize("children", [2, 3])
+def test_error_bars_beside_a_hidden_node_cover_the_truth(children):
+    def net(row):
+        built = bnlang.Net().with_node("H", ["a", "b"], table=row([0.3, 0.7]), ess=20)
+        for index in range(children):
+            built = built.with_node(f"X{index}", ["y", "n"], "H", [row([0.8, 0.2]), row([0.25, 0.75])], ess=20)
+        return built
+
+    rng, covered, widths = np.random.default_rng(0), [], []
+    for seed in range(40):
+        truth = net(lambda row: rng.dirichlet(20 * np.array(row)))
+        fitted = net(list).fit(truth.sample(2000, seed).drop(["H"]))
+        for query in ("P(H = a)", "P(X0 = y | H = a)"):
+            low, high = fitted.query(query).interval(0.95)
+            covered.append(low <= truth.query(query).probability <= high)
+            widths.append(high - low)
+    assert np.mean(covered) > 0.85
+    assert np.mean(widths) < {2: 0.3, 3: 0.15}[children]  # the prior's are 0.36 wide
+
+
+def test_cases_that_look_selected_do_not_bias_the_fit():
+    net = bnlang.Net().with_node("Smoker", ["yes", "no"], table=[0.3, 0.7], ess=500)
+    net = net.with_node("Ill", ["yes", "no"], "Smoker", [[0.2, 0.8], [0.03, 0.97]], ess=500)
+    net = net.with_node("Cough", ["yes", "no"], "Ill", [[0.7, 0.3], [0.1, 0.9]], ess=500)
+    frame = pd.concat(net.sample(2500, 1, evidence={"Ill": state}).to_pandas() for state in ("yes", "no"))
+    with pytest.warns(UserWarning, match="look selected by Ill; the fit allows for that"):
+        fitted = net.fit(frame)
+    assert fitted.table("Smoker")["yes"] == pytest.approx(0.3, abs=0.02)
+    assert fitted.table("Ill")["yes", "yes"] == pytest.approx(0.2, abs=0.02)
+    assert net.fit(frame, prior=False).table("Ill")["yes", "yes"] > 0.7

@@ -20,6 +20,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
@@ -69,6 +70,11 @@ class _Drift(NamedTuple):
     after: Floats
 
 
+def _quantiles(ordered: Floats, shares: ArrayLike) -> Floats:
+    """`np.quantile` imports masked arrays, which takes a twentieth of a small check."""
+    return np.asarray(np.interp(np.multiply(shares, len(ordered) - 1), np.arange(len(ordered)), ordered))
+
+
 @remembered
 def _timed(source: CaseSource) -> _Timed | None:
     design, rng = source.design, np.random.default_rng(0)
@@ -78,8 +84,8 @@ def _timed(source: CaseSource) -> _Timed | None:
         return None
     # Thinning by time alone changes no table. The latest cases are all kept, since a recent change rests on few.
     share = min(_MOST_ROWS / len(known), 1.0)
-    known = known[:: len(known) // 2**16 + 1]
-    recent = np.quantile(known, 1 - share / 4)
+    known = np.sort(known[:: len(known) // 2**16 + 1])
+    recent = _quantiles(known, 1 - share / 4)
     parts = []
     for batch in source.cases.batches():
         times = design.time.at(batch.lines)
@@ -89,7 +95,7 @@ def _timed(source: CaseSource) -> _Timed | None:
         return None
     counts, weights = design.counts(cases), design.weights(cases)
     times, moment = np.unique(design.time.at(cases.lines), return_inverse=True)
-    period = np.unique(np.searchsorted(np.quantile(known[known >= times[0]], CUTS), times), return_inverse=True)[1]
+    period = np.unique(np.searchsorted(_quantiles(known[known >= times[0]], CUTS), times), return_inverse=True)[1]
     return _Timed(cases, counts * weights * counts.sum() / max(counts @ weights, 1e-300), times, moment, period[moment])
 
 

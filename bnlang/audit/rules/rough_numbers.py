@@ -15,9 +15,8 @@ where cases are few. Or overrule the finding:
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import median
 from typing import TYPE_CHECKING, TypedDict
-
-import numpy as np
 
 from bnlang.audit import wording
 from bnlang.audit.acceptance import covering
@@ -56,7 +55,7 @@ def worth(copy: WorkingCopy, best: "Best") -> float:
         return math.inf
     own = [name for name in scores.tables if best.graph[name] == best.search.expert[name]] or list(scores.tables)
     sizes = equivalent_sample_sizes([scores.tables[name] for name in own])
-    if sizes[0] > np.median(np.concatenate([copy.expert[name].distribution.ess for name in own])) / 2:
+    if sizes[0] > median(ess for name in own for ess in copy.expert[name].distribution.ess.tolist()) / 2:
         return math.inf
     pending = [copy.tables[name] for name in own if name in copy.tables and not _is_far_off(copy, best, name)]
     for size in sizes:
