@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from bnlang.learning.counts import Counts, Expected
-from bnlang.learning.information import hidden_sizes
 from bnlang.learning.priors import no_priors, priors
 from bnlang.model import Floats, Network, Node
 from bnlang.progress import Progress
+from bnlang.sources.incomplete.information import hidden_sizes
 from bnlang.sources.incomplete.likelihood import FLOOR
 from bnlang.sources.provenance import blended
 from bnlang.stats.em import Tables, maximise

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from bnlang.model import Network, Node
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
@@ -28,7 +30,22 @@ def _fitted(source: CaseSource, network: Network, names: list[str]) -> Iterable[
     if len(known) < len(names):
         stated = {name: node for name, node in network.nodes.items() if name not in set(names)}
         known |= source._refit_rest(network, stated | known)
+        if unrecorded := tuple(name for name in names if not source.recorded.issuperset(network[name].family)):
+            fitted = network.with_nodes(*known.values())
+            known |= _beside_hidden(source, source.excerpt(fitted, fitted.nodes), unrecorded)
     return known.values()
+
+
+@remembered
+def _beside_hidden(source: CaseSource, network: Network, names: tuple[str, ...]) -> dict[str, Node]:
+    """EM sizes each row as if all the others were known, which overstates it here."""
+    from bnlang.sources.incomplete.information import hidden_sizes
+
+    gains = hidden_sizes(network, source, {name: np.ones(len(network[name].distribution.rows)) for name in names})
+    return {
+        name: network[name].with_table(ess=network[name].distribution.ess.clip(max=1 + gain))
+        for name, gain in gains.items()
+    }
 
 
 @remembered

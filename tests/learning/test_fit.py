@@ -189,8 +189,8 @@ def test_progress_only_rises_and_names_the_step():
     assert list(shares) == sorted(shares) and shares[0] < shares[-1] < 1
 
 
-@pytest.mark.parametrize("children", [2, 3])
-def test_error_bars_beside_a_hidden_node_cover_the_truth(children):
+@pytest.mark.parametrize(("children", "is_from_cases", "width"), [(2, False, 0.3), (3, False, 0.15), (3, True, 0.4)])
+def test_error_bars_beside_a_hidden_node_cover_the_truth(children, is_from_cases, width):
     def net(row):
         built = bnlang.Net().with_node("H", ["a", "b"], table=row([0.3, 0.7]), ess=20)
         for index in range(children):
@@ -200,13 +200,14 @@ def test_error_bars_beside_a_hidden_node_cover_the_truth(children):
     rng, covered, widths = np.random.default_rng(0), [], []
     for seed in range(40):
         truth = net(lambda row: rng.dirichlet(20 * np.array(row)))
-        fitted = net(list).fit(truth.sample(2000, seed).drop(["H"]))
+        cases = truth.sample(2000, seed).drop(["H"])
+        fitted = net(list).with_node("H", table="cases").with_sources(cases) if is_from_cases else net(list).fit(cases)
         for query in ("P(H = a)", "P(X0 = y | H = a)"):
             low, high = fitted.query(query).interval(0.95)
             covered.append(low <= truth.query(query).probability <= high)
             widths.append(high - low)
     assert np.mean(covered) > 0.85
-    assert np.mean(widths) < {2: 0.3, 3: 0.15}[children]  # the prior's are 0.36 wide
+    assert np.mean(widths) < width  # with an `ess` of 20 they are 0.36 wide, and with none 1
 
 
 def test_cases_that_look_selected_do_not_bias_the_fit():
