@@ -94,13 +94,15 @@ class Revision:
         edits = rewritten(analysis.compilation, nodes := revise(taken, left), source)
         if apply(self.text, edits) == self.text:
             return False
+        before, after = set(analysis.network.links), set(analysis.network.with_nodes(*nodes).links)
         for finding in taken:
             if finding.edits or id(finding) in failing:
-                offers = rule(finding.rule).fixes(analysis.network, finding)
-                self._say(f"{finding.message}: {next(each.title for each in offers if not each.recut)}")
+                offers = [each for each in rule(finding.rule).fixes(analysis.network, finding) if not each.recut]
+                # A link whose direction is open has an offer for each, and the best net may have the second.
+                is_turned = bool(finding.turned) and finding.nodes[::-1] in after
+                self._say(f"{finding.message}: {offers[is_turned].title}")
         named = {frozenset(each.link) for finding in taken for each in finding.edits}
         named |= {frozenset(finding.nodes) for finding in taken}
-        before, after = set(analysis.network.links), set(analysis.network.with_nodes(*nodes).links)
         for verb, links in (("Add", after - before), ("Remove", before - after)):
             if further := [spell_link(*link) for link in sorted(links) if frozenset(link) not in named]:
                 self._say(f"likelier than not, but too unsure for a finding: {verb} {listed(further, None)}")

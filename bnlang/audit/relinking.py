@@ -21,7 +21,7 @@ from bnlang.stats.tails import log_chi2_tail
 from bnlang.stats.thresholds import DECISIVE, SUPPORT
 from bnlang.structure.best import Best
 from bnlang.structure.latent import Latent, latents
-from bnlang.structure.search import Edit, ancestors, edited, undone
+from bnlang.structure.search import Edit, Support, ancestors, edited, undone
 from bnlang.structure.tables import posterior, revised
 from bnlang.wording import listed
 
@@ -53,10 +53,10 @@ def findings(copy: WorkingCopy, best: Best, worth: float) -> Iterator[Finding]:
         yield _hidden_cause(copy, best, worth, Latent(edit.link, (edit,), support.gain, support.margin, math.nan))
 
     for edit, support in pending.items():
-        kind, parent, child = edit
+        kind, parent, child = shown = _leading(best, edit, support)
         if kind == "add":
             parents, strata = _strata(copy, best, parent, child)
-            found = missing_link.counted(expert, source, parents, parent, strata, repair([edit])[0])
+            found = missing_link.counted(expert, source, parents, parent, strata, repair([shown])[0])
         elif kind == "remove":
             cases = _fair(copy, best, child, expert[child].parents)
             found = superfluous_link.counted(expert, source, claim(cases, expert[child], parent), repair([edit])[0])
@@ -72,8 +72,16 @@ def findings(copy: WorkingCopy, best: Best, worth: float) -> Iterator[Finding]:
             found = replace(found, message=message, turned=repair(rivals[:1]))
         alternatives = [Cause(RULES[each.kind], each.link).as_json() for each in rivals]
         found = found.adding(*notes, margin=support.margin, alternatives=alternatives)
-        accepted = covering(expert, source, found.rule, edit.link)
+        accepted = covering(expert, source, found.rule, shown.link)
         yield replace(found, edits=(edit,), gain=support.gain, acceptance=accepted)
+
+
+def _leading(best: Best, edit: Edit, support: Support) -> Edit:
+    """Of two directions that fit about as well, the one that keeps a root a root."""
+    search, (kind, parent, child) = best.search, edit
+    if support.is_directed or search.expert[child] or not search.expert[parent]:
+        return edit
+    return Edit(kind, child, parent) if search.scores.expert.allows(child, parent) else edit
 
 
 def _words(edit: Edit) -> str:

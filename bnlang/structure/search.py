@@ -24,6 +24,9 @@ UNDOUBTED = 6.0  # more for removing a link that its own test does not dispute, 
 UNSTATED = 1e3  # the same without numbers, where a weak link loses by its score alone although it is there
 UPSTREAM = 1.0  # more for a new link from a node with more ancestors than its child has in the expert's net
 DIRECTED = 3.0  # the margin from which a new link's direction is stated
+# Cases that want more new links than an expert would forget hold unrecorded causes, which feign colliders. A link into
+# one of the expert's roots then costs more, in proportion to the excess.
+_FORGOTTEN, _INTO_ROOT = 0.25, 12.0  # new links for each node; and the price for each one more, by resampling a survey
 _DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
 _TIE = 1e-6
 
@@ -89,6 +92,7 @@ class Search:
         self.expert: Graph = {name: frozenset(nodes[name].parents) for name in sorted(nodes)}
         self.naming = naming_penalty(len(nodes)) + ADDING
         self._free, self._above = sorted(scores.free), _Ancestry(self.expert)
+        self._into_root = 0.0
         self.fixed: set[frozenset[str]] = set()
         self.value = cache(self._value)
         self._changes_of = cache(self._changes)
@@ -103,6 +107,8 @@ class Search:
                 penalty += REVERSING - self._removing(child, new)
             else:
                 penalty += self.naming + UPSTREAM * self._is_upstream(new, child)
+        if not own and self.scores.expert.children[child]:  # a node with no link at all may be merely unplaced
+            penalty += self._into_root * sum(self._is_upstream(new, child) for new in parents)
         value = self.scores.score(child, parents) - penalty
         for new in sorted(parents - own):
             if self.tests and frozenset((new, child)) in self.tests.marginal and value > OUT_OF_REACH:
@@ -226,6 +232,12 @@ class Search:
 
     def run(self, start: Graph, near: Collection[str]) -> tuple[Graph, dict[Edit, Support]]:
         graph, before = self.climb(start, near), None
+        added = sum(edit.kind == "add" for edit in self.edits(graph))
+        if (excess := added / len(graph) - _FORGOTTEN) > 0:
+            self._into_root = _INTO_ROOT * excess
+            self.value.cache_clear()
+            self._gaining.clear()
+            graph = self.climb(graph, (name for name in graph if graph[name] and not self.expert[name]))
         while graph is not before:
             graph = before = self._settled(graph, self._higher)[0]
             for name in sorted({*near, *(name for edit in self.edits(graph) for name in edit.link)} & self.scores.free):
@@ -273,23 +285,21 @@ class Search:
         return freed if self.gain(freed, graph) > _TIE else None
 
     def _closer(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
-        """Where the data leave the direction open, the graph that keeps more of the expert's links and roots."""
+        """Where the data leave the direction open, the graph that keeps more of the expert's links and roots.
+
+        A new link is not turned at a loss for a root's sake alone, since a forgotten link makes a false root.
+        """
 
         def departures(each: Graph) -> tuple[int, int]:
             added = [edit for edit in self.edits(each) if edit.kind == "add" and self._is_upstream(*edit.link)]
             turned = sum(edit.kind == "reverse" for edit in self.edits(each))
             return turned, sum(not self.expert[edit.child] for edit in added)
 
-        is_open, is_same = self._is_open(graph, other), is_equivalent(other, graph)
-        is_simpler = len(list(self.edits(other))) < len(list(self.edits(graph)))
-        near = [other] * (is_open and (is_simpler or is_same))
-        only_turned = edited(graph, [edit._replace(kind="reverse")])
-        is_turned = edit.kind == "reverse" or edit.child in other[edit.parent]
-        if is_turned and edit.child not in ancestors(only_turned, edit.child):
-            # A near tie with a graph that changes more than this link is no reason to give a root a parent.
-            is_tie = edit.kind == "add" and is_open and not is_same
-            near += [only_turned] * (is_tie or self._is_open(graph, only_turned))
-        return next((each for each in near if departures(each) < departures(graph)), None)
+        near = [other] * (len(list(self.edits(other))) < len(list(self.edits(graph))) or is_equivalent(other, graph))
+        if edit.kind == "reverse" and edit.child not in ancestors(undone(graph, edit), edit.child):
+            near.append(undone(graph, edit))
+        closer = (each for each in near if departures(each) < departures(graph) and self._is_open(graph, each))
+        return next(closer, None)
 
     def _is_open(self, graph: Graph, turned: Graph) -> bool:
         return self.gain(graph, turned) < DIRECTED or is_equivalent(graph, turned)

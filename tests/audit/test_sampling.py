@@ -195,4 +195,8 @@ def test_revising_flights_splits_a_shared_row_that_only_its_own_test_disputes():
 def test_a_link_whose_direction_is_open_leads_away_from_a_root():
     analysis = bnlang.check(SHARED / "real" / "nhanes.bn")
     assert ("missing-link", "Race", "EverSmoked") in warned(analysis)
-    assert not [found for found in analysis.diagnostics if found.rule == "missing-link" and found.nodes[1] == "Race"]
+    children = {"missing-link": 1, "reversed-link": 0}
+    links = [found.nodes for found in analysis.diagnostics if found.rule in children]
+    into = [found.nodes[children[found.rule]] for found in analysis.diagnostics if found.rule in children]
+    roots = {"Age", "Sex", "Race"}
+    assert all(roots.issuperset(link) for link, child in zip(links, into, strict=True) if child in roots)
