@@ -40,11 +40,12 @@ def search(copy: WorkingCopy) -> list[Finding]:
     findings, best = _columns(copy, symptoms)
     worth = rough_numbers.worth(copy, best)
     findings += relinking.findings(copy, best, worth)
+    uneven = list(shared_rows.disputes(copy, best, worth))
     relinking.apply(copy, best, worth < math.inf)
     if worth == math.inf:
         # As in Benjamini and Hochberg's rule, each discovery raises the level. A sound net still meets the first.
         copy.levels = copy.levels._replace(table=copy.levels.table + math.log(1 + len(best.edits)))
-    tables = _settled(copy, list(shared_rows.disputes(copy, best, worth)))
+    tables = _settled(copy, uneven)
     while disputes := _marked(copy, list(disputed_table.disputes(copy))):
         tables += _settled(copy, disputes)
     findings += rough_numbers.gathered(copy, best, worth, [_with_misfit(copy, found) for found in tables])

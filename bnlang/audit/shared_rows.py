@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 def uneven(copy: WorkingCopy) -> list[str]:
     """The nodes whose cases vary with a parent in rows that ignore it."""
-    return [name for name, node in copy.tables.items() if _ignored(copy, node, node.parents)]
+    return [name for name, node in copy.tables.items() if _ignored(copy, node, node.parents, node.parents)]
 
 
 def disputes(copy: WorkingCopy, best: "Best", worth: float) -> Iterator[Dispute]:
@@ -37,20 +37,22 @@ def disputes(copy: WorkingCopy, best: "Best", worth: float) -> Iterator[Dispute]
 
     for name, node in copy.tables.items():
         kept, added = best.scores.parents(name, best.graph[name])
-        if name not in best.scores.free or kept != node.parents:
+        # Given a parent that has become a child, any other could seem to matter.
+        if name not in best.scores.free or any(name in best.graph[parent] for parent in node.parents):
             continue
+        given = (*node.parents, *added)
         accepted: dict[int, int] = {}
         for row in np.flatnonzero((node.distribution.patterns == ANY).any(1)).tolist():
             index = covering(
                 copy.expert, copy.source.name, disputed_table.NAME, (name,), node.distribution.patterns[row].tolist()
             )
             accepted |= {} if index is None else {row: index}
-        if whole := _ignored(copy, node, (*kept, *added)):
-            rest = _ignored(copy, node, (*kept, *added), tuple(accepted)) if accepted else whole
+        if whole := _ignored(copy, node, given, kept):
+            rest = _ignored(copy, node, given, kept, tuple(accepted)) if accepted else whole
             parent, strata = rest or whole
             rows = _uneven_rows(node, strata)
-            repair = revised(best.scores, best.observed, name, kept, worth, accepted if rest else (), rows)
-            resolve = partial(_resolve, repair, (*kept, *added), parent, strata)
+            repair = revised(best.scores, best.observed, name, node.parents, worth, accepted if rest else (), rows)
+            resolve = partial(_resolve, node, repair, given, parent, strata)
             gain = (strata.test.statistic - strata.test.df) / 2
             yield Dispute(
                 disputed_table.NAME, (name,), gain, node.family, resolve, None if rest else min(accepted.values())
@@ -58,12 +60,12 @@ def disputes(copy: WorkingCopy, best: "Best", worth: float) -> Iterator[Dispute]
 
 
 def _ignored(
-    copy: WorkingCopy, node: Node, parents: tuple[str, ...], skipped: tuple[int, ...] = ()
+    copy: WorkingCopy, node: Node, parents: tuple[str, ...], tested: tuple[str, ...], skipped: tuple[int, ...] = ()
 ) -> tuple[str, Strata] | None:
     table = node.distribution
     if table.rows_combine or not (table.patterns == ANY).any():
         return None
-    found = [(name, _within_rows(copy.source, node, parents, name, skipped)) for name in sorted(node.parents)]
+    found = [(name, _within_rows(copy.source, node, parents, name, skipped)) for name in sorted(tested)]
     shown = [
         (name, strata)
         for name, strata in found
@@ -96,8 +98,11 @@ def _uneven_rows(node: Node, strata: Strata) -> list[int]:
     return [row for row in np.argsort(-by_row).tolist() if by_row[row] >= by_row.max() / 4]
 
 
-def _resolve(repair: Node, parents: tuple[str, ...], parent: str, strata: Strata, copy: WorkingCopy) -> Finding:
-    node, test = copy.tables.pop(repair.name), strata.test
+def _resolve(
+    node: Node, repair: Node, parents: tuple[str, ...], parent: str, strata: Strata, copy: WorkingCopy
+) -> Finding:
+    test = strata.test
+    copy.tables.pop(node.name, None)
     copy.claims.pop(node.name, None)
     if copy.network[node.name].parents == node.parents:
         copy.repair(repair)

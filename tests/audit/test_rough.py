@@ -16,7 +16,7 @@ from bnlang.edits import apply
 from bnlang.inference import sample
 from tests.audit.mill import MILL, check, draw, edited, of_rule, scramble, warned
 from tests.audit.test_registry import fixture
-from tests.support import random_network
+from tests.support import SHARED, needs_shared, random_network
 
 TRUTHS = [experts.without_faint_links(random_network(seed, size=14, most_parents=2)) for seed in range(3)]
 
@@ -192,6 +192,16 @@ def test_a_parent_that_rows_ignore_does_not_silence_its_dispute(tmp_path):
     table = read_network(path)["Noise"].distribution
     assert table.patterns.tolist() == [[0, -1], [1, 0], [1, 1]]
     np.testing.assert_allclose(table.rows[:, 0], [0.9, 0.08, 0.22], atol=0.02)
+
+
+@needs_shared
+def test_nor_is_it_silenced_where_the_node_has_other_links_in_dispute(tmp_path):
+    text = (SHARED / "real" / "nhanes.bn").read_text(encoding="utf-8")
+    old = text[text.index("node Chol") : text.index("node Diabetes")]
+    new = old.replace("Age, Diet", "Age, Diet, Sex").replace("good:", "good, *:").replace("poor:", "poor, *:")
+    checked = bnlang.check(bnlang.loads(text.replace(old, new), SHARED / "real" / "nhanes.bn"))
+    assert ["Diet", "Chol"] in [each.nodes for each in of_rule(checked, "superfluous-link")]
+    assert [each for each in of_rule(checked, "disputed-table") if each.nodes == ["Chol"] and "Sex" in each.label]
 
 
 def test_taking_twice_counts_no_case_twice_and_leaves_what_is_accepted(tmp_path):
