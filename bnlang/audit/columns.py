@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
-from bnlang.audit.misclassification import MisclassificationModel
+from bnlang.audit.misclassification import MisclassificationModel, marginal, relabelling
 from bnlang.audit.rules import disputed_group, disputed_node
 from bnlang.audit.symptoms import Symptom
 from bnlang.audit.working import Dispute, WorkingCopy
@@ -17,13 +19,14 @@ from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.stats.confusion import Confusion
-from bnlang.stats.roughness import GROSS, Scatter, firmness, fit_level, level_prior
+from bnlang.stats.roughness import GROSS, fit_level
 from bnlang.stats.thresholds import COLUMN_DOUBT
 from bnlang.structure.best import Best
 from bnlang.structure.search import Graph, ancestors
 
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _FEWEST = 10  # misread cases: fewer are better cited by their lines
+_SURE_SWAP = 30.0  # in ln odds, by choice: several times what any other column must win by
 _MOST_ENTRIES = 2**23
 _MOST_CONFIGURATIONS = 256  # of the members of a group that are hidden together
 
@@ -122,9 +125,7 @@ def _explained(
     # What the expert has accepted need not win, but must not cover a link that it does little to explain.
     rival = links / 2 if is_accepted else links
     for node in () if is_accepted else families:  # the score knows of shared rows and of roughness here too
-        configs, counts = scores.source.family(node.name, node.parents)
-        ess = firmness(node.distribution.config_ess(configs), expert.tolerance)
-        plain = Scatter(counts, node.distribution.probabilities(configs), ess).posterior(level_prior(level))[1]
+        plain = marginal(node, *scores.source.family(node.name, node.parents), level, expert.tolerance)
         rival += max(scores.score(node.name, node.parents) - plain, 0)
     gain, confusions = _fit(
         scores.source, members, families, level, expert.tolerance, round(rival), progress=copy.progress
@@ -136,7 +137,17 @@ def _explained(
     kinds = ("relabelled",) if scores.roughness.level else ("relabelled", "unrelated")
     is_plain = len(families) > 1 or all(each.kind in kinds for each in confusions)
     errors = (scores.source.family(name, ())[1][0] @ (1 - each.matrix.diagonal()) for name, each in damaged.items())
-    return (margin + links, damaged) if margin > 0 and is_plain and sum(errors) >= _FEWEST else None
+    if margin > 0 and is_plain and sum(errors) >= _FEWEST:
+        return margin + links, damaged
+    if damaged and len(names) == 1 and len(families) > 1:
+        # Swapped labels leave every link as it is, so a link that is really missing nearby is no rival of theirs.
+        gain, labels = relabelling(scores.source, members[0], families, level, expert.tolerance)
+        if gain > _SURE_SWAP:
+            swap = replace(
+                confusions[0], kind="relabelled", matrix=np.eye(len(labels))[labels], labels=labels, noise=0.0
+            )
+            return gain, {names[0]: swap}
+    return None
 
 
 @remembered

@@ -3,18 +3,56 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 
 from bnlang.model import Floats, Ints, Node
 from bnlang.model.tables import configurations
+from bnlang.sources.cases import CaseSource
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.confusion import Confusion, fit_confusion
 from bnlang.stats.roughness import Scatter, firmness, level_prior
 from bnlang.stats.rows import distinct, normalised, xlogy
-from bnlang.stats.thresholds import LOG_FLOOR
+from bnlang.stats.thresholds import DECISIVE, LOG_FLOOR
 
 _ROUNDS = 8
+_MOST_SWAPPED = 12  # states, of which every pair is tried
+
+
+def marginal(node: Node, configs: Ints, counts: Floats, level: int, tolerance: float) -> float:
+    """ln P(the counts), where each configuration lies around the expert's numbers."""
+    ess = firmness(node.distribution.config_ess(configs), tolerance)
+    return Scatter(counts, node.distribution.probabilities(configs), ess).posterior(level_prior(level))[1]
+
+
+def relabelling(
+    source: CaseSource, member: Node, families: Sequence[Node], level: int, tolerance: float
+) -> tuple[float, Ints]:
+    """The gain of swapping pairs of a column's labels for as long as that helps, and the label of each true state."""
+
+    def score(labels: Ints) -> float:
+        total = 0.0
+        for node in families:
+            configs, counts = source.family(node.name, node.parents)
+            if node.name == member.name:
+                counts = counts[:, labels]
+            else:
+                configs, axis = configs.copy(), node.parents.index(member.name)
+                configs[:, axis] = np.argsort(labels)[configs[:, axis]]
+            total += marginal(node, configs, counts, level, tolerance)
+        return total
+
+    labels: Ints = np.arange(len(member.states))
+    best = start = score(labels)
+    while 1 < len(labels) <= _MOST_SWAPPED:
+        swaps = (np.where(labels == a, b, np.where(labels == b, a, labels)) for a, b in combinations(labels, 2))
+        value, swapped = max(((score(each), each) for each in swaps), key=itemgetter(0))
+        if value < best + DECISIVE:
+            break
+        best, labels = value, swapped
+    return best - start, labels
 
 
 @dataclass(frozen=True)

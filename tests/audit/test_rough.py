@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bnlang
-from benchmarks import experts, revising
+from benchmarks import checking, experts, revising
 from benchmarks.faults import Scene, blank
 from bnlang.analysis import Workspace
 from bnlang.analysis.revision import Revision
@@ -202,6 +202,13 @@ def test_nor_is_it_silenced_where_the_node_has_other_links_in_dispute(tmp_path):
     checked = bnlang.check(bnlang.loads(text.replace(old, new), SHARED / "real" / "nhanes.bn"))
     assert ["Diet", "Chol"] in [each.nodes for each in of_rule(checked, "superfluous-link")]
     assert [each for each in of_rule(checked, "disputed-table") if each.nodes == ["Chol"] and "Sex" in each.label]
+
+
+@needs_shared
+def test_swapped_labels_are_one_cause_beside_a_link_that_is_missing(tmp_path):
+    path = checking.prepare(SHARED / "nets" / "insurance.bif.gz", 100_000, tmp_path, "faults")
+    found = warned(bnlang.check(path))
+    assert ("disputed-node", "RiskAversion") in found and len(found) <= 5
 
 
 def test_taking_twice_counts_no_case_twice_and_leaves_what_is_accepted(tmp_path):
