@@ -2,9 +2,9 @@
 
 import math
 from bisect import insort
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -83,9 +83,14 @@ def absences(copy: WorkingCopy) -> Iterator[Link]:
 class LinkTests:
     """The same tests, for the graphs that the search comes to."""
 
-    def __init__(self, copy: WorkingCopy, symptoms: Iterable[Symptom]) -> None:
+    def __init__(self, copy: WorkingCopy, symptoms: Sequence[Symptom]) -> None:
         self._copy, self._fired = copy, {symptom.nodes for symptom in symptoms}
         pairs = {frozenset(nodes) for nodes in self._fired if len(nodes) == 2}
+        links = [symptom.nodes for symptom in symptoms if len(symptom.nodes) == 2]
+        self.shown: Mapping[str, tuple[str, ...]] = {
+            child: tuple(link[0] for link in own if link[0] not in copy.expert[child].parents)
+            for child, own in groupby(sorted(links, key=itemgetter(1)), itemgetter(1))
+        }
         # Under a design the score is on a cautious scale, and a link's own test sees more.
         self.marginal: Collection[frozenset[str]] = pairs if len(pairs) <= _FEW or copy.source.survey else ()
 

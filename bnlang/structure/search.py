@@ -28,6 +28,7 @@ DIRECTED = 3.0  # the margin from which a new link's direction is stated
 # one of the expert's roots then costs more, in proportion to the excess.
 _FORGOTTEN, _INTO_ROOT = 0.25, 12.0  # new links for each node; and the price for each one more, by resampling a survey
 _DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
+_SHOWN = 2  # new parents of a node that are tried on their tests' word
 _TIE = 1e-6
 
 
@@ -62,6 +63,8 @@ class Tests(Protocol):
     """What the search asks of the calibrated tests."""
 
     marginal: Collection[frozenset[str]]  # the pairs that are named if they stay significant, whatever the score
+
+    shown: Mapping[str, tuple[str, ...]]  # for each node, the new parents whose tests fired, the strongest first
 
     def doubts(self, parent: str, child: str) -> bool:
         """Whether the cases fit better without one of the expert's links than with its table."""
@@ -137,7 +140,9 @@ class Search:
     def _changes(self, child: str, parents: frozenset[str]) -> list[tuple[str, str, frozenset[str]]]:
         """Each addition and removal, with the parents that it leaves."""
         self._tick()
-        others = {*self.scores.candidates(child, parents), *self.expert[child]} - parents
+        # A node's descendants may fill its list of candidates, so a parent whose own test fired is always tried.
+        shown = self.tests.shown.get(child, ()) if self.tests and parents == self.expert[child] else ()
+        others = {*self.scores.candidates(child, parents), *shown[:_SHOWN], *self.expert[child]} - parents
         changes = [("add", other, parents | {other}) for other in sorted(others) if self._can_add(other, child)]
         return changes + [("remove", parent, parents - {parent}) for parent in sorted(parents)]
 

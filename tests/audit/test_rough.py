@@ -211,6 +211,19 @@ def test_swapped_labels_are_one_cause_beside_a_link_that_is_missing(tmp_path):
     assert ("disputed-node", "RiskAversion") in found and len(found) <= 5
 
 
+def test_a_missing_parent_is_found_where_the_children_tell_more(tmp_path):
+    def net(rows):
+        built = bnlang.Net().with_node("Age", ["a", "b"], table=[0.5, 0.5])
+        built = built.with_node("Kin", ["a", "b"], ["Age"] * (len(np.shape(rows)) - 1), rows)
+        for index in range(8):
+            for parent in ("Age", "Kin"):
+                built = built.with_node(f"{parent}{index}", ["a", "b"], parent, [[0.9, 0.1], [0.1, 0.9]])
+        return built
+
+    checked = bnlang.check(net([0.5, 0.5]), data=net([[0.6, 0.4], [0.4, 0.6]]).sample(5000, 1))
+    assert [(rule, set(nodes)) for rule, *nodes in warned(checked)] == [("missing-link", {"Age", "Kin"})]
+
+
 def test_taking_twice_counts_no_case_twice_and_leaves_what_is_accepted(tmp_path):
     text, columns = fixture("rough-numbers")
     path = saved(tmp_path, text + 'accept disputed-table Load because "a quiet month"\n', columns)
