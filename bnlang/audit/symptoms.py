@@ -86,7 +86,8 @@ class LinkTests:
     def __init__(self, copy: WorkingCopy, symptoms: Sequence[Symptom]) -> None:
         self._copy, self._fired = copy, {symptom.nodes for symptom in symptoms}
         pairs = {frozenset(nodes) for nodes in self._fired if len(nodes) == 2}
-        links = [symptom.nodes for symptom in symptoms if len(symptom.nodes) == 2]
+        # Under a design every pair that fired would be named, however slight, so the candidates alone are tried.
+        links = [symptom.nodes for symptom in symptoms if len(symptom.nodes) == 2 and not copy.source.survey]
         self.shown: Mapping[str, tuple[str, ...]] = {
             child: tuple(link[0] for link in own if link[0] not in copy.expert[child].parents)
             for child, own in groupby(sorted(links, key=itemgetter(1)), itemgetter(1))
