@@ -13,6 +13,8 @@ from tests.editors.programs import PATH, program
 from tests.support import ROOT
 
 PATIENCE = 120_000  # milliseconds; a slow machine must not fail a test
+# VS Code sets up some of its parts when it is idle. Until then, a request to show a log does nothing.
+RESTORED = "code/didCreateWorkbenchContributions/3"
 SETTINGS = {
     "remote.autoForwardPorts": False,  # its notices would move the ones that a test clicks
     "chat.disableAIFeatures": True,
@@ -61,6 +63,7 @@ def opened(browser, extensions, home, file, *, trusted=True, path=PATH, settings
                 page.goto(f"{url}?{urllib.parse.urlencode({'folder': file.parent, 'payload': payload})}")
                 page.locator(".view-line").first.wait_for()
                 page.locator('[id="status.editor.mode"]', has_text="Bayesian Network").wait_for()
+                page.wait_for_function("mark => performance.getEntriesByName(mark).length", arg=RESTORED)
                 yield Workbench(page)
         finally:
             os.killpg(process.pid, signal.SIGKILL)
