@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
+from itertools import chain
 
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
-from bnlang.audit.misclassification import MisclassificationModel, marginal, relabelling
+from bnlang.audit.misclassification import FAR_OFF, MisclassificationModel, marginal
 from bnlang.audit.rules import disputed_group, disputed_node
 from bnlang.audit.symptoms import Symptom
 from bnlang.audit.working import Dispute, WorkingCopy
@@ -18,22 +17,46 @@ from bnlang.model import Node
 from bnlang.progress import Progress
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
+from bnlang.sources.patterns import Patterns
 from bnlang.stats.confusion import Confusion
 from bnlang.stats.roughness import GROSS, fit_level
 from bnlang.stats.thresholds import COLUMN_DOUBT
 from bnlang.structure.best import Best
+from bnlang.structure.scores import Scores
 from bnlang.structure.search import Graph, ancestors
 
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _FEWEST = 10  # misread cases: fewer are better cited by their lines
-_SURE_SWAP = 30.0  # in ln odds, by choice: several times what any other column must win by
+_PLAIN_GAIN = 30.0  # in ln odds, by choice: several times what any other column must win by
 _MOST_ENTRIES = 2**23
 _MOST_CONFIGURATIONS = 256  # of the members of a group that are hidden together
 
 
+def plainly_misread(copy: WorkingCopy, scores: Scores) -> Iterator[Dispute]:
+    """The columns whose one matrix mends several tables, with no table in common. No link could do that.
+
+    They are settled before the search, which would take long to patch each with links.
+    """
+    expert, level = copy.expert, scores.roughness.level
+    far_off = (expert[name] for name, table in scores.tables.items() if table.excess(level) > FAR_OFF)
+    held = Counter(name for node in far_off for name in node.family)
+    found = []
+    for name in sorted(held.keys() - chain.from_iterable(expert.groups.values())):
+        if held[name] > 1:
+            families = tuple(expert[holder] for holder in _holders(scores, (name,)))
+            level = _level_beside(scores, (name,))
+            if mended := _mend(scores.source, expert[name], families, level, expert.tolerance, progress=copy.progress):
+                found.append(_dispute(copy, name, mended[1], mended[0]))
+    taken: set[str] = set()
+    for dispute in sorted(found, key=lambda each: -each.gain):
+        if taken.isdisjoint(holders := _holders(scores, dispute.nodes)):
+            yield dispute
+        taken.update(holders)
+
+
 def misread(copy: WorkingCopy, best: Best, symptoms: Sequence[Symptom]) -> Iterator[Dispute]:
     """The columns and groups that win over the search's own explanation. `gain` is by how much."""
-    shown = Counter(name for symptom in symptoms for name in symptom.family if _is_stated(best, name))
+    shown = Counter(name for symptom in symptoms for name in symptom.family if _is_stated(best.scores, name))
     suspects = [name for name in sorted(shown, key=lambda name: (-shown[name], name)) if _stands_out(best, name)]
     for name in suspects:
         is_accepted = covering(copy.expert, copy.source.name, disputed_node.NAME, (name,)) is not None
@@ -71,35 +94,34 @@ def _resolve(found: Finding, copy: WorkingCopy) -> Finding:
     return found
 
 
-def _holders(best: Best, names: Collection[str]) -> list[str]:
+def _holders(scores: Scores, names: Collection[str]) -> list[str]:
     """The nodes whose families hold one of these columns, and can be scored."""
-    children = best.scores.expert.children
-    return sorted({child for name in names for child in (name, *children[name])} & best.scores.free)
+    children = scores.expert.children
+    return sorted({child for name in names for child in (name, *children[name])} & scores.free)
 
 
-def _is_stated(best: Best, name: str) -> bool:
+def _is_stated(scores: Scores, name: str) -> bool:
     """Whether the expert has numbers about a column. Tables from the cases have taken in its errors."""
-    return name in best.scores.columns and not best.scores.tables.keys().isdisjoint(_holders(best, (name,)))
+    return name in scores.columns and not scores.tables.keys().isdisjoint(_holders(scores, (name,)))
 
 
-def _level_beside(best: Best, names: Collection[str]) -> int:
+def _level_beside(scores: Scores, names: Collection[str]) -> int:
     """The roughness of the other tables. In a small net, one bad column makes most of them look rough."""
-    holders = _holders(best, names)
-    return fit_level([table for name, table in best.scores.tables.items() if name not in holders]).level
+    holders = _holders(scores, names)
+    return fit_level([table for name, table in scores.tables.items() if name not in holders]).level
 
 
 def _stands_out(best: Best, name: str) -> bool:
     """In a rough net every family has symptoms. A column is tried where there are more than roughness gives."""
-    if not (level := best.scores.roughness.level and _level_beside(best, (name,))):
+    if not (level := best.scores.roughness.level and _level_beside(best.scores, (name,))):
         return True
-    tables = [best.scores.tables[holder] for holder in _holders(best, (name,)) if holder in best.scores.tables]
-    excess = sum(max(each.log_marginals.max() - each.log_marginals[level], each.surprise(level)) for each in tables)
-    return excess > COLUMN_DOUBT or _restored(best, (name,)) != best.graph
+    tables = (best.scores.tables.get(holder) for holder in _holders(best.scores, (name,)))
+    return sum(each.excess(level) for each in tables if each) > COLUMN_DOUBT or _restored(best, (name,)) != best.graph
 
 
 def _restored(best: Best, names: Collection[str]) -> Graph:
     """The best graph without the edits that these columns could make needless: those in their Markov blanket."""
-    expert, holders = best.search.expert, _holders(best, names)
+    expert, holders = best.search.expert, _holders(best.scores, names)
     blanket = {*names, *holders}.union(*(expert[holder] for holder in holders))
     restored = {
         child: expert[child] if child in holders else best.graph[child] - blanket | expert[child] & blanket
@@ -118,10 +140,10 @@ def _explained(
     """By how much these columns win as imperfect records, and the matrices of those that are. None if they lose."""
     scores, expert = best.scores, copy.expert
     graph, members = _restored(best, names), tuple(map(expert.__getitem__, names))
-    families = tuple(expert[name] for name in _holders(best, names))
+    families = tuple(expert[name] for name in _holders(best.scores, names))
     if not any(node.parents for node in families) or any(len(member.states) < 2 for member in members):
         return None
-    level, links = _level_beside(best, names), max(best.search.gain(best.graph, graph), 0)
+    level, links = _level_beside(best.scores, names), max(best.search.gain(best.graph, graph), 0)
     # What the expert has accepted need not win, but must not cover a link that it does little to explain.
     rival = links / 2 if is_accepted else links
     for node in () if is_accepted else families:  # the score knows of shared rows and of roughness here too
@@ -137,17 +159,28 @@ def _explained(
     kinds = ("relabelled",) if scores.roughness.level else ("relabelled", "unrelated")
     is_plain = len(families) > 1 or all(each.kind in kinds for each in confusions)
     errors = (scores.source.family(name, ())[1][0] @ (1 - each.matrix.diagonal()) for name, each in damaged.items())
-    if margin > 0 and is_plain and sum(errors) >= _FEWEST:
-        return margin + links, damaged
-    if damaged and len(names) == 1 and len(families) > 1:
-        # Swapped labels leave every link as it is, so a link that is really missing nearby is no rival of theirs.
-        gain, labels = relabelling(scores.source, members[0], families, level, expert.tolerance)
-        if gain > _SURE_SWAP:
-            swap = replace(
-                confusions[0], kind="relabelled", matrix=np.eye(len(labels))[labels], labels=labels, noise=0.0
-            )
-            return gain, {names[0]: swap}
-    return None
+    return (margin + links, damaged) if margin > 0 and is_plain and sum(errors) >= _FEWEST else None
+
+
+def _patterns(source: CaseSource, members: Sequence[Node], families: Sequence[Node], limit: int) -> Patterns:
+    names = [member.name for member in members]
+    columns = tuple(sorted({*names, *(name for node in families for name in node.family)}))
+    return source.patterns(
+        columns, min(limit, max(_MOST_ENTRIES // (math.prod(source.shape(names)) * len(families)), 1000))
+    )
+
+
+@remembered
+def _mend(
+    source: CaseSource, member: Node, families: tuple[Node, ...], level: int, tolerance: float, *, progress: Progress
+) -> tuple[float, Confusion] | None:
+    """Decided on a sample, whose gains are then scaled to all cases."""
+    progress("looking for a common cause", 0.5)
+    cases = _patterns(source, [member], families, _SAMPLE)
+    gain, found = MisclassificationModel([member], families, level, tolerance, cases).mend() or (0.0, None)
+    if not found or gain < _PLAIN_GAIN:
+        return None
+    return gain / cases.share, replace(found, gain=found.gain / cases.share, cut_gain=found.cut_gain / cases.share)
 
 
 @remembered
@@ -162,18 +195,15 @@ def _fit(
     progress: Progress,
 ) -> tuple[float, list[Confusion]]:
     progress("looking for a common cause", 0.5)
-    names = [member.name for member in members]
-    columns = tuple(sorted({*names, *(name for node in families for name in node.family)}))
-    most = max(_MOST_ENTRIES // (math.prod(source.shape(names)) * len(families)), 1000)
-    total = source.family(names[0], ())[1].sum()
+    total = source.family(members[0].name, ())[1].sum()
 
-    def explain(limit: int, worth: float) -> tuple[float, list[Confusion], float]:
-        cases = source.patterns(columns, limit)
+    def explain(cases: Patterns) -> tuple[float, list[Confusion]]:
         scaled = replace(cases, weights=cases.weights * total / cases.weights.sum())
-        return *MisclassificationModel(members, families, level, tolerance, scaled).explain(worth), cases.share
+        return MisclassificationModel(members, families, level, tolerance, scaled).explain(rival / 2)
 
-    gain, confusions, share = explain(min(_SAMPLE, most), rival / 2)
+    gain, confusions = explain(sample := _patterns(source, members, families, _SAMPLE))
     # A sample's gain is too rough to decide a close call.
-    if share < 1 and most > _SAMPLE and rival / 2 < gain < 2 * rival + 50 / share:
-        gain, confusions, _ = explain(most, rival / 2)
+    is_close = sample.share < 1 and rival / 2 < gain < 2 * rival + 50 / sample.share
+    if is_close and (more := _patterns(source, members, families, _MOST_ENTRIES)) is not sample:
+        return explain(more)
     return gain, confusions

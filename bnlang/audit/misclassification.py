@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from operator import itemgetter
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bnlang.model import Floats, Ints, Node
 from bnlang.model.tables import configurations
-from bnlang.sources.cases import CaseSource
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.confusion import Confusion, fit_confusion
 from bnlang.stats.roughness import Scatter, firmness, level_prior
@@ -18,41 +15,13 @@ from bnlang.stats.rows import distinct, normalised, xlogy
 from bnlang.stats.thresholds import DECISIVE, LOG_FLOOR
 
 _ROUNDS = 8
-_MOST_SWAPPED = 12  # states, of which every pair is tried
+FAR_OFF = 10.0  # the `excess` of a table that only a gross error gives, by choice
 
 
 def marginal(node: Node, configs: Ints, counts: Floats, level: int, tolerance: float) -> float:
     """ln P(the counts), where each configuration lies around the expert's numbers."""
     ess = firmness(node.distribution.config_ess(configs), tolerance)
     return Scatter(counts, node.distribution.probabilities(configs), ess).posterior(level_prior(level))[1]
-
-
-def relabelling(
-    source: CaseSource, member: Node, families: Sequence[Node], level: int, tolerance: float
-) -> tuple[float, Ints]:
-    """The gain of swapping pairs of a column's labels for as long as that helps, and the label of each true state."""
-
-    def score(labels: Ints) -> float:
-        total = 0.0
-        for node in families:
-            configs, counts = source.family(node.name, node.parents)
-            if node.name == member.name:
-                counts = counts[:, labels]
-            else:
-                configs, axis = configs.copy(), node.parents.index(member.name)
-                configs[:, axis] = np.argsort(labels)[configs[:, axis]]
-            total += marginal(node, configs, counts, level, tolerance)
-        return total
-
-    labels: Ints = np.arange(len(member.states))
-    best = start = score(labels)
-    while 1 < len(labels) <= _MOST_SWAPPED:
-        swaps = (np.where(labels == a, b, np.where(labels == b, a, labels)) for a, b in combinations(labels, 2))
-        value, swapped = max(((score(each), each) for each in swaps), key=itemgetter(0))
-        if value < best + DECISIVE:
-            break
-        best, labels = value, swapped
-    return best - start, labels
 
 
 @dataclass(frozen=True)
@@ -93,6 +62,7 @@ class MisclassificationModel:
             ):  # without its parents, its frequency is left free, and counts for neither side
                 states, cells = len(member.states), np.tile(self.hidden[:, axis], (len(cases), 1))
                 self.factors.append(_Factor(np.full((1, states), 1 / states), np.full(1, float(states)), cells))
+        self._support = np.sum([factor.logs(factor.theta) for factor in self.factors], axis=0)
 
     def _factor(self, node: Node, cases: Patterns) -> _Factor:
         seen, index = distinct(np.stack([cases.column(name) for name in node.family], axis=1))
@@ -113,24 +83,51 @@ class MisclassificationModel:
 
     def explain(self, worth: float) -> tuple[float, list[Confusion]]:
         """The members' confusion matrices and penalised gain. If that cannot reach `worth`, they may stay faithful."""
-        support = np.sum([factor.logs(factor.theta) for factor in self.factors], axis=0)
+        confusions = self._confusions(worth)
+        return self._gain(confusions), confusions
+
+    def mend(self) -> tuple[float, Confusion] | None:
+        """The only member's matrix and its gain, if that brings two tables or more to fit, and spoils none."""
+        (fitted,) = self._confusions(0)
+        options, labels, same = [fitted], fitted.matrix.argmax(1), np.eye(len(fitted.matrix))
+        # A link that is missing nearby looks like noise on top of swapped labels.
+        if len(set(labels)) == len(labels):
+            options.append(replace(fitted, kind="relabelled", matrix=same[labels], labels=labels, noise=0.0))
+        before = self._excess(same)
+        for confusion in options:
+            after = self._excess(confusion.matrix)
+            if ((before > FAR_OFF) & (after < DECISIVE)).sum() > 1 and (after < before + DECISIVE).all():
+                return self._gain([confusion]), confusion
+        return None
+
+    def _confusions(self, worth: float) -> list[Confusion]:
         matrices = [normalised(np.eye(len(member.states)) + 0.1) for member in self.members]
         confusions: list[Confusion] = []
         is_alone = len(matrices) == 1
         for _ in range(1 if is_alone else 4):
             confusions = []
             for axis, member in enumerate(self.members):
-                logs = support + sum(self._readings(i, matrix) for i, matrix in enumerate(matrices) if i != axis)
+                logs = self._support + sum(self._readings(i, matrix) for i, matrix in enumerate(matrices) if i != axis)
                 states = len(member.states)
                 truth = np.exp(logs - logs.max(1, keepdims=True)) @ np.eye(states)[self.hidden[:, axis]]
                 truth = normalised(truth) + 1e-300
                 confusion = fit_confusion(truth, self.recorded[axis], self.weights, worth if is_alone else 0)
                 confusions.append(confusion)
                 matrices[axis] = confusion.matrix
+        return confusions
+
+    def _gain(self, confusions: Sequence[Confusion]) -> float:
         if all(confusion.kind == "faithful" for confusion in confusions):
-            return -math.inf, confusions
+            return -math.inf
+        matrices = [confusion.matrix for confusion in confusions]
         gain = self._fit(matrices) - self._fit([np.eye(len(matrix)) for matrix in matrices])
-        return gain - sum(confusion.penalty for confusion in confusions), confusions
+        return gain - sum(confusion.penalty for confusion in confusions)
+
+    def _excess(self, matrix: Floats) -> Floats:
+        """How far off each stated table is, if the only member is read through this matrix."""
+        logs = self._support + self._readings(0, matrix)
+        weights = normalised(np.exp(logs - logs.max(1, keepdims=True))) * self.weights[:, None]
+        return np.array([Scatter(f.counts(weights), f.theta, f.ess).excess(self.level) for f in self.factors])
 
     def _fit(self, matrices: list[Floats]) -> float:
         """ln P(the cases) under these confusion matrices, with the tables' priors of the family score.

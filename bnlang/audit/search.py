@@ -79,7 +79,7 @@ def _symptoms(copy: WorkingCopy) -> list[Symptom]:
 def _columns(copy: WorkingCopy, symptoms: Sequence[Symptom]) -> tuple[list[Finding], "Best"]:
     """The misread columns, and the best graph without them."""
     from bnlang.audit import columns, relinking
-    from bnlang.structure.best import Leads, best_net
+    from bnlang.structure.best import Leads, best_net, first_scores
 
     findings: list[Finding] = []
     # An accepted table is the expert's own explanation of its numbers, so its links are not removed for them.
@@ -88,10 +88,14 @@ def _columns(copy: WorkingCopy, symptoms: Sequence[Symptom]) -> tuple[list[Findi
     settled = {frozenset(link) for link in copy.expert.links if link.child in overruled}
     accepted = relinking.accepted_edits(copy)
     while True:
+        scores = first_scores(copy.expert, copy.source, copy.bit, copy.progress)
+        if plain := _marked(copy, list(columns.plainly_misread(copy, scores))):
+            findings += _settled(copy, plain)
+            continue
         left = [symptom for symptom in symptoms if copy.distrusted.isdisjoint(symptom.family)]
         near = {name for symptom in left for name in symptom.nodes} | copy.inferred
         leads = Leads(near, accepted, settled, LinkTests(copy, left))
-        best = best_net(copy.expert, copy.source, copy.bit, leads, copy.alpha, copy.progress)
+        best = best_net(scores, copy.source, leads, copy.alpha, copy.progress)
         copy.searched = set(best.scores.free)
         rivals = list(columns.misread(copy, best, left))
         if copy.inferred - copy.searched and not rivals:

@@ -110,6 +110,10 @@ class Scatter:
         usual = self._odds[:, : level + 2] @ normalised(_MIXTURES[level, : level + 2])
         return float(np.log(self._odds[:, -1] / np.maximum(usual, 1e-300) + 1e-300).max(initial=0.0))
 
+    def excess(self, level: int) -> float:
+        """The same or, if that is more, the ln Bayes factor of the table's likeliest level over this one."""
+        return max(float(self.log_marginals.max() - self.log_marginals[level]), self.surprise(level))
+
     def by_size(self) -> Floats:
         """ln P(the cases) if each row is Dirichlet, for each of `_SIZES`, but for a few gross errors."""
         logs = self._beta_binomial(np.r_[_SIZES, 1.0] * self._mass)[0]

@@ -41,15 +41,20 @@ class Best:
         return self.search.scores
 
 
-def best_net(
-    expert: Network,
-    source: CaseSource,
-    columns: Collection[str],
-    leads: Leads,
-    alpha: float,
-    progress: Progress,
-) -> Best:
-    """Links change among the `columns` alone."""
+def first_scores(expert: Network, source: CaseSource, columns: Collection[str], progress: Progress) -> Scores:
+    """Of the families among the `columns`, on cases whose empty cells are drawn along the expert's links."""
+    source = source.on_one_scale()
+    if source.complete.issuperset(columns) and source.cases.in_memory:
+        return Scores(expert, source, columns)
+    scores = _completed(expert, source, columns, _first_guess(expert, source), progress)
+    # Cells that are empty selectively were drawn from the expert's numbers alone, which may be off.
+    for _ in range(2 if source.missingness_predictors else 0):
+        scores = _completed(expert, source, columns, _fitted(scores, {}), progress)
+    return scores
+
+
+def best_net(scores: Scores, source: CaseSource, leads: Leads, alpha: float, progress: Progress) -> Best:
+    """`scores` are the `first_scores` of the `source`."""
     source, (near, accepted, settled, tests) = source.on_one_scale(), leads
 
     def started(scores: Scores, start: Graph | None = None) -> tuple[Search, Graph, Collection[str]]:
@@ -61,19 +66,12 @@ def best_net(
         changed = (name for name in graph if graph[name] != search.expert[name])
         return search, graph, scores.free if scores.roughness.level else {*near, *changed}
 
-    if source.complete.issuperset(columns) and source.cases.in_memory:
-        search, graph, active = started(Scores(expert, source, columns))
-    else:
-        scores = _completed(expert, source, columns, _first_guess(expert, source), progress)
-        # Cells that are empty selectively were drawn from the expert's numbers alone, which may be off.
-        for _ in range(2 if source.missingness_predictors else 0):
-            scores = _completed(expert, source, columns, _fitted(scores, {}), progress)
-        search, graph, active = started(scores)
-        # The first imputation knows nothing of the new links, and so weakens them.
-        if (graph := search.climb(graph, active)) != search.expert:
-            again = _completed(expert, source, columns, _fitted(scores, _trusted(search, source, graph)), progress)
-            if again.columns == scores.columns:
-                search, graph, active = started(again, graph)
+    search, graph, active = started(scores)
+    # The first imputation knows nothing of the new links, and so weakens them.
+    if scores.source is not source and (graph := search.climb(graph, active)) != search.expert:
+        fitted = _fitted(scores, _trusted(search, source, graph))
+        if (again := _completed(scores.expert, source, scores.columns, fitted, progress)).columns == scores.columns:
+            search, graph, active = started(again, graph)
     graph, supports = search.run(graph, active)
 
     supports = {edit: _after(search, graph, edit, each) for edit, each in supports.items()}
