@@ -7,7 +7,7 @@ from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
 from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_row
-from bnlang.edits.rows import is_same, share_marks, table_of, tail
+from bnlang.edits.rows import effect_of, is_same, share_marks, table_of, tail
 from bnlang.edits.statements import replace
 from bnlang.edits.writer import row_cells, spell_patterns, write_cuts
 from bnlang.model import Network, Node
@@ -51,13 +51,8 @@ def _rows(compilation: Compilation, network: Network, node: Node, origins: Seque
         for index in (index for index, each in enumerate(origins) if each == origin):
             stays = new.rows.shape[1] == old.rows.shape[1] and is_same(new.rows[index], old.rows[origin])
             end = tail(text, row, old.ess[origin], new.ess[index], marks[index])
-            if stays and (outcome := row.find("outcome")):
-                cells.append([f"{keys[index]} -> {text[slice(*outcome.span)]}{end}"])
-            else:
-                numbers = (
-                    list(row["numbers"].texts("number")) if stays else round_row(new.rows[index], network.tolerance)
-                )
-                cells.append(row_cells(keys[index], numbers, end))
+            effect = effect_of(text, row) if stays else round_row(new.rows[index], network.tolerance)
+            cells.append(row_cells(keys[index], effect, end))
         if "".join("".join(map("".join, cells)).split()) != "".join(text[slice(*row.span)].split()):
             edits += replace(text, table, row, align(cells))
     return edits

@@ -10,7 +10,7 @@ from bnlang.compiler import Compilation
 from bnlang.diagnostics import Span
 from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_written
-from bnlang.edits.rows import is_same, share_marks, table_of, tail
+from bnlang.edits.rows import effect_of, is_same, share_marks, table_of, tail
 from bnlang.edits.statements import insert_before, remove, remove_item, replace_rows
 from bnlang.edits.writer import row_cells, spell_patterns
 from bnlang.model import ANY, Network, Node, NoisyMax
@@ -59,10 +59,8 @@ def relink(compilation: Compilation, repair: Node) -> list[TextEdit]:
         before, numbers = written[origin], repair.distribution.rows[index]
         stays = keyword == table["keyword"].text and is_same(numbers, old.distribution.rows[origin])
         end = tail(text, before, old.distribution.ess[origin], repair.distribution.ess[index], marks[index], stays)
-        if stays and (outcome := before.find("outcome")):
-            cells.append([f"{key} -> {text[slice(*outcome.span)]}{end}".lstrip()])
-        elif stays:
-            cells.append(row_cells(key, list(before["numbers"].texts("number")), end))
+        if stays:
+            cells.append(row_cells(key, effect_of(text, before), end))
         else:
             is_chance = keyword in ("noisy-or", "logistic") and len(numbers) == 2
             spelled = round_written(repair.distribution, index, network.tolerance)

@@ -20,7 +20,7 @@ from bnlang.diagnostics import Diagnostic
 from bnlang.edits import Fix, TextEdit
 from bnlang.edits.digits import round_row
 from bnlang.edits.links import accepted_rows, edit_pattern
-from bnlang.edits.rows import share_marks, tail
+from bnlang.edits.rows import effect_of, share_marks, tail
 from bnlang.edits.statements import remove, replace_rows
 from bnlang.edits.writer import row_cells, spell_ess, spell_marks, spell_patterns
 from bnlang.model import Network, Node, Table
@@ -141,9 +141,7 @@ class _Written:
             ]
             for states in product(*axes):
                 key = ", ".join(states) or "else" * bool(self._node.parents)
-                is_certain = row.effect[0] == "->"
-                line = [" ".join([key, *row.effect]).lstrip() + row.tail]
-                cells.append((row.origin, line if is_certain else row_cells(key, row.effect, row.tail)))
+                cells.append((row.origin, row_cells(key, row.effect, row.tail)))
         return replace_rows(self._compilation.text, self._block, cells) if cells else []
 
     def acceptances(self, match: _Match) -> list[TextEdit]:
@@ -175,10 +173,8 @@ class _Written:
     def _as_written(self) -> list[_Row]:
         text, rows = self._compilation.text, []
         for index, row in enumerate(self._rows):
-            outcome = row.find("outcome")
-            effect = ["->", text[slice(*outcome.span)]] if outcome else list(row["numbers"].texts("number"))
             states = {column: text[slice(*cell.span)] for column, cell in enumerate(_cells(row))}
-            rows.append(_Row(index, states, effect, tail(text, row, 0, 0, marks_of(row))))
+            rows.append(_Row(index, states, effect_of(text, row), tail(text, row, 0, 0, marks_of(row))))
         return rows
 
     def _merged(self, match: _Match) -> list[_Row]:

@@ -67,6 +67,12 @@ def share_marks(compilation: Compilation, repair: Node) -> tuple[list[TextEdit],
     return edits, [tuple(mark for mark in marks if mark not in shared) for marks in new.marks]
 
 
+def effect_of(text: str, row: Syntax) -> list[str]:
+    """A row's numbers or its outcome as they are written, for `row_cells`."""
+    outcome = row.find("outcome")
+    return ["->", text[slice(*outcome.span)]] if outcome else list(row["numbers"].texts("number"))
+
+
 def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks, keeps_numbers: bool = False) -> str:
     """What follows the numbers of a row that is made from `origin`. An `ess` that stays is spelled as it was."""
     stays = ess == origin_ess and (keeps_numbers or not has_ess_by_range(origin))

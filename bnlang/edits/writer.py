@@ -23,9 +23,9 @@ from bnlang.model.names import (
     quote,
     spell,
     spell_acceptance,
-    spell_design,
     spell_ignore,
     spell_link,
+    spell_options,
     spell_prohibition,
     spell_query,
 )
@@ -118,9 +118,11 @@ def write_rows(network: Network, node: Node, inherited_ess: float) -> list[str]:
     return align([row_cells(*row) for row in zip(keys, numbers, worth, strict=True)])
 
 
-def row_cells(key: str, numbers: list[str], tail: str) -> list[str]:
-    """A row in the pieces that are aligned."""
-    return [*([f"{key}:"] if key else []), *(f"{each}," for each in numbers[:-1]), numbers[-1] + tail]
+def row_cells(key: str, effect: list[str], tail: str) -> list[str]:
+    """A row in the pieces that are aligned. Its `effect` is its numbers, or "->" and its outcome."""
+    if effect[0] == "->":
+        return [" ".join([key, *effect]).lstrip() + tail]
+    return [*([f"{key}:"] if key else []), *(f"{each}," for each in effect[:-1]), effect[-1] + tail]
 
 
 def spell_patterns(network: Network, node: Node, patterns: list[list[int]]) -> list[str]:
@@ -150,9 +152,7 @@ def write_source(source: DataSource | Opinion) -> str:
     head = f"{spell(source.name)} from {quote(source.path)}"
     if isinstance(source, Opinion):
         return _text([*_doc(source.doc), f"opinion {head}"])
-    options = {"encoding": source.encoding, "sheet": source.sheet, "weight": source.weight}
-    lines = [f"{keyword} {quote(value)}" for keyword, value in options.items() if value is not None]
-    lines += spell_design(source)
+    lines = list(spell_options(source))
     if source.missing:
         lines.append(f"missing {_texts(source.missing)}")
     for node in dict(source.missing_in):

@@ -42,11 +42,13 @@ def spell_ignore(ignore: Ignore) -> str:
     return f"ignore {', '.join(map(spell, ignore.nodes))}" + f" where {tests}" * bool(tests)
 
 
-def spell_design(source: DataSource) -> Iterator[str]:
-    """The lines of a `data` block that say how its cases were sampled."""
-    for keyword, column in source.design_columns.items():
-        since = f" from {quote(source.since)}" if keyword == "time" and source.since is not None else ""
-        yield f"{keyword} {quote(column)}{since}"
+def spell_options(source: DataSource) -> Iterator[str]:
+    """The lines of a `data` block that say how its file is read, and how its cases were sampled."""
+    options = {"encoding": source.encoding, "sheet": source.sheet, "weight": source.weight} | source.design_columns
+    for keyword, text in options.items():
+        if text is not None:
+            since = f" from {quote(source.since)}" if keyword == "time" and source.since is not None else ""
+            yield f"{keyword} {quote(text)}{since}"
     if source.has_repeats:
         yield "cluster *"
     if source.selected_by is not None:

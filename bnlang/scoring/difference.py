@@ -16,9 +16,9 @@ from bnlang.model.names import (
     quote,
     spell,
     spell_acceptance,
-    spell_design,
     spell_ignore,
     spell_link,
+    spell_options,
     spell_prohibition,
     spell_query,
     spell_row,
@@ -226,10 +226,7 @@ def _declarations(network: Network) -> Iterator[str]:
 
 
 def _options(source: DataSource) -> Iterator[str]:
-    for keyword, value in ("encoding", source.encoding), ("sheet", source.sheet), ("weight", source.weight):
-        if value is not None:
-            yield f"{keyword} {quote(value)}"
-    yield from spell_design(source)
+    yield from spell_options(source)
     yield from (f"missing {quote(marker)}" for marker in source.missing)
     yield from (f"missing {quote(marker)} in {spell(node)}" for node, marker in source.missing_in)
     for binding in source.columns:
