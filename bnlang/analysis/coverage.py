@@ -52,14 +52,13 @@ class Coverage:
 
 
 def coverage(network: Network, sources: tuple[Source, ...], audit: Audit | None) -> Coverage:
-    judges = [source for source in sources if audit and source.name in audit.repaired]
     tables: dict[str, Standing] = dict.fromkeys(network.nodes, "error" if network.sources else "unrecorded")
     links: set[Link] = set()
-    for source in judges:
-        assert audit
-        for name, standing, judged in _by_source(network, source, audit):
-            tables[name] = min(tables[name], standing, key=get_args(Standing).index)
-            links.update(judged)
+    for source in sources:
+        if audit and source.name in audit.repaired:
+            for name, standing, judged in _by_source(network, source, audit):
+                tables[name] = min(tables[name], standing, key=get_args(Standing).index)
+                links.update(judged)
     return Coverage(tables, frozenset(links))
 
 

@@ -20,7 +20,7 @@ from bnlang.progress import Progress
 from bnlang.scoring.validation import Forecast, Validation, compare, forecast_each, predictors
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.folds import Folds
-from bnlang.sources.provenance import overlap, standing
+from bnlang.sources.provenance import standing
 
 MOST_FOLDS = 100
 
@@ -71,16 +71,7 @@ def cross_validate(
             others = _aligned(list(folds.held_out(reading, fold)), own, reading.covers(target))
             nets = [(expert, own), (fit, own), (revised, others)]
             found[target].append(forecast_each(nets, source, target, nodes[target]))
-    return [
-        compare(
-            dict(zip(("expert", "fitted", "revised"), zip(*found[target], strict=True), strict=True)),
-            stated[target],
-            name,
-            nodes[target],
-            overlap(stated, source, stated.ancestors((target, *nodes[target]))),
-        )
-        for target in targets
-    ]
+    return [compare(found[target], stated, source, target, nodes[target]) for target in targets]
 
 
 def _revised(

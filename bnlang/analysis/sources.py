@@ -101,9 +101,7 @@ def read_numbered(path: Path) -> Network:
     return numbered(formats.read(path), path)
 
 
-def numbered(
-    network: Network, path: Path, data: object = None, sources: Sequence[Source] = (), progress: Progress = silent
-) -> Network:
+def numbered(network: Network, path: Path, data: object = None, sources: Sequence[Source] = ()) -> Network:
     """The net with the numbers of each `table from`, or a BnlangError. `sources` are those that are already open."""
     if not network.without_numbers:
         return network
@@ -114,7 +112,7 @@ def numbered(
     for declared in given.sources:
         if declared.name in wanted:
             try:
-                sources = [*sources, _open_sound(declared, network, path, progress, frames.get(declared.name))]
+                sources = [*sources, _open_sound(declared, network, path, silent, frames.get(declared.name))]
             except BnlangError as error:
                 with_tables(network, sources).require_numbers(str(error))
     return with_tables(network, sources).require_numbers()

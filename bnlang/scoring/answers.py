@@ -140,10 +140,7 @@ class Answer(NetAnswer):
 
 
 def answer(
-    network: Network,
-    query: Query,
-    sources: Iterable[Source] | Mapping[str, Source] = (),
-    soft: Mapping[str, Floats] | None = None,
+    network: Network, query: Query, sources: Iterable[Source] = (), soft: Mapping[str, Floats] | None = None
 ) -> list[Answer]:
     """One answer for each state of the bare terms. `soft` gives a likelihood for each state of some nodes."""
     if (size := count(network, query)) > MAX_ANSWERS:
@@ -152,8 +149,7 @@ def answer(
             "give some of its nodes a state"
         )
     network.require_numbers("they have not been read")
-    listed = sources.values() if isinstance(sources, Mapping) else sources
-    fitted_sources = [fit_source(network, source) for source in listed]
+    fitted_sources = [fit_source(network, source) for source in sources]
     given = {node: state for node, state in query.evidence if state is not None}
     if soft:
         if both := soft.keys() & {term.node for term in query.evidence}:

@@ -1,7 +1,7 @@
 """How well a net fits cases, whatever is asked of it: the log-likelihood, the KL divergence, each node's share."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -49,26 +49,10 @@ class Fit:
 
 
 def fit_of(network: Network, source: CaseSource, top: int = 5, progress: Progress = silent) -> Fit:
-    """`fit`, with the cases' weights, and a deviation that allows for their design."""
-    survey = source.survey
-    found, unit = fit(network, survey.whole if survey else source.cases, top, progress), survey.unit if survey else 1
+    """With the cases' weights, and a deviation that allows for their design."""
+    survey, tally = source.survey, _Tally(network)
+    cases, unit = (survey.whole, survey.unit) if survey else (source.cases, 1)
     effect = survey.typical if survey else source.design.divisor
-    return replace(
-        found,
-        cases=round(found.cases / unit),
-        impossible=math.ceil(found.impossible / unit),
-        log_likelihood=found.log_likelihood / unit,
-        expected=found.expected / unit,
-        deviation=found.deviation * math.sqrt(effect / unit),
-        nodes=tuple(
-            replace(each, log_likelihood=each.log_likelihood / unit, expected=each.expected / unit)
-            for each in found.nodes
-        ),
-    )
-
-
-def fit(network: Network, cases: Cases, top: int = 5, progress: Progress = silent) -> Fit:
-    tally = _Tally(network)
     surprises: list[Surprise] = []
     done = impossible = 0
 
@@ -92,9 +76,16 @@ def fit(network: Network, cases: Cases, top: int = 5, progress: Progress = silen
     surprises.sort(key=lambda surprise: (surprise.log_probability, surprise.line))
     # The entropy of the empty cells is the same in both sums, which holds whenever cells are missing at random.
     expected = tally.log_likelihood + sum(score.expected - score.log_likelihood for score in nodes)
-    deviation = math.sqrt(max(squares, 0.0))
-    kl = (tally.own_log_likelihood() - tally.log_likelihood) / max(done, 1)
-    return Fit(done, impossible, tally.log_likelihood, expected, deviation, kl, tuple(nodes), tuple(surprises[:top]))
+    return Fit(
+        cases=round(done / unit),
+        impossible=math.ceil(impossible / unit),
+        log_likelihood=tally.log_likelihood / unit,
+        expected=expected / unit,
+        deviation=math.sqrt(max(squares, 0.0)) * math.sqrt(effect / unit),
+        kl=(tally.own_log_likelihood() - tally.log_likelihood) / max(done, 1),
+        nodes=tuple(NodeScore(each.node, each.log_likelihood / unit, each.expected / unit, each.kl) for each in nodes),
+        surprises=tuple(surprises[:top]),
+    )
 
 
 class _Tally:

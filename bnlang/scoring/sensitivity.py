@@ -45,32 +45,28 @@ class _Curves:
     """When one number moves by d, the answer becomes `answer + slope·d / (1 + bend·d)`."""
 
     def __init__(self, network: Network, side: Query | float) -> None:
-        self._slopes: dict[str, Floats] = {}
+        self.slopes: dict[str, Floats] = {}
         self._bends: dict[str, Floats] = {}
         if not isinstance(side, Query):
             self.answer = side
             return
         self.answer = probability(network, side)
-        self._slopes = {node.name: _covaried(node, rows) for node, rows in derivatives(network, side)}
+        self.slopes = {node.name: _covaried(node, rows) for node, rows in derivatives(network, side)}
         evidence = replace(side, targets=side.evidence, evidence=())
         if side.evidence and (chance := engine_of(network).gradient(evidence)).probability:
             self._bends = {
                 name: _covaried(network[name], rows) / chance.probability for name, rows in chance.rows.items()
             }
 
-    @property
-    def nodes(self) -> list[str]:
-        return list(self._slopes)
-
     def at(self, node: Node) -> tuple[Floats, Floats]:
         flat = np.zeros_like(node.distribution.rows)
-        return self._slopes.get(node.name, flat), self._bends.get(node.name, flat)
+        return self.slopes.get(node.name, flat), self._bends.get(node.name, flat)
 
 
 def influences(network: Network, query: Query, top: int) -> list[Influence]:
     """The numbers with the steepest derivatives. A row of two numbers is listed once."""
     curves, found = _Curves(network, query), []
-    for name in curves.nodes:
+    for name in curves.slopes:
         values, (slope, bend) = network[name].distribution.rows, curves.at(network[name])
         if not network[name].distribution.is_linear:
             numbers = sorted(_written(network[name], slope), key=lambda each: -abs(each.derivative))[:top]
@@ -122,7 +118,7 @@ def smallest_change(network: Network, assertion: Assertion) -> Change | None:
     left, right = _Curves(network, assertion.left), _Curves(network, assertion.right)
     gap, candidates = left.answer - right.answer, []
     searched: list[tuple[float, Change]] = []
-    for name in dict.fromkeys(left.nodes + right.nodes):
+    for name in left.slopes | right.slopes:
         node, values = network[name], network[name].distribution.rows
         (a, b), (c, d) = left.at(node), right.at(node)
         if not node.distribution.is_linear:

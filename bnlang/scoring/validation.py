@@ -1,6 +1,6 @@
 """How well a net predicts a node in cases that record it, beside the base rate and beside other nets."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from bnlang.data import Batch
 from bnlang.errors import BnlangError
 from bnlang.inference import engine_of
-from bnlang.model import Floats, Network, Node
+from bnlang.model import Floats, Network
 from bnlang.model.names import spell
 from bnlang.progress import Progress, silent
 from bnlang.sources.cases import CaseSource
@@ -90,9 +90,7 @@ def validate(
 ) -> Validation:
     """Predict the target in each case from the nodes `given`, or from all the others that have a column."""
     nodes = predictors(network, source, target, given)
-    found = forecast(network, source, target, nodes, progress)
-    seen = overlap(network, source, network.ancestors((target, *nodes)))
-    return measure(found, network[target], source.name, nodes, seen)
+    return _measure(forecast(network, source, target, nodes, progress), network, source, target, nodes)
 
 
 def predictors(network: Network, source: CaseSource, target: str, given: Collection[str] | None) -> tuple[str, ...]:
@@ -145,20 +143,20 @@ def joined(found: Forecast, source: str, target: str) -> Forecasts:
 
 
 def compare(
-    by_net: Mapping[str, Sequence[Forecast]], target: Node, source: str, given: tuple[str, ...], seen: Standing
+    folds: Sequence[list[Forecast]], network: Network, source: CaseSource, target: str, given: tuple[str, ...]
 ) -> Validation:
-    """From the folds of the `expert`, `fitted` and `revised` nets. The gains are paired, case by case."""
-    whole = {
-        name: Forecast(
-            [part for each in folds for part in each.parts],
-            sum(each.unrecorded for each in folds),
-            sum(each.impossible for each in folds),
+    """Each fold has the forecasts of the expert's net, the fitted and the revised. Gains are paired, case by case."""
+    whole = [
+        Forecast(
+            [part for each in own for part in each.parts],
+            sum(each.unrecorded for each in own),
+            sum(each.impossible for each in own),
         )
-        for name, folds in by_net.items()
-    }
-    expert, fitted, revised = (joined(whole[name], source, target.name) for name in ("expert", "fitted", "revised"))
-    loss, own = expert.log_loss(), measure(whole["expert"], target, source, given, seen)
-    return replace(own, folds=len(by_net["expert"]), fitted=_gain(fitted, loss), revised=_gain(revised, loss))
+        for own in zip(*folds, strict=True)
+    ]
+    expert, fitted, revised = (joined(each, source.name, target) for each in whole)
+    loss, own = expert.log_loss(), _measure(whole[0], network, source, target, given)
+    return replace(own, folds=len(folds), fitted=_gain(fitted, loss), revised=_gain(revised, loss))
 
 
 def _sample(source: CaseSource, batch: Batch) -> Sample:
@@ -167,14 +165,15 @@ def _sample(source: CaseSource, batch: Batch) -> Sample:
     return Sample(counts, counts * design.weights(batch), design.cluster.at(batch.lines) if design.cluster else None)
 
 
-def measure(found: Forecast, target: Node, source: str, given: tuple[str, ...], seen: Standing) -> Validation:
-    forecasts = joined(found, source, target.name)
+def _measure(found: Forecast, network: Network, source: CaseSource, target: str, given: tuple[str, ...]) -> Validation:
+    forecasts, states = joined(found, source.name, target), network[target].states
+    shown = states[:1] if len(states) == 2 else states
     sample, base = forecasts.sample, _measures(forecasts.base_rate())
     return Validation(
         **vars(_gain(forecasts, base[0])),
-        node=target.name,
-        source=source,
-        states=target.states,
+        node=target,
+        source=source.name,
+        states=states,
         given=given,
         cases=int(sample.counts.sum()),
         clusters=None if sample.clusters is None else int(sample.units),
@@ -183,11 +182,8 @@ def measure(found: Forecast, target: Node, source: str, given: tuple[str, ...], 
         ruled_out=int(sample.counts[forecasts.chance_of_outcome == 0].sum()),
         base_rate=_values(*base),
         confusion=forecasts.confusion(),
-        calibration={
-            state: forecasts.calibration(code)
-            for code, state in enumerate(target.states[: 1 if len(target.states) == 2 else None])
-        },
-        overlap=seen,
+        calibration={state: forecasts.calibration(code) for code, state in enumerate(shown)},
+        overlap=overlap(network, source, network.ancestors((target, *given))),
     )
 
 

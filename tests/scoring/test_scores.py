@@ -5,7 +5,7 @@ import pytest
 
 from bnlang.inference import sample
 from bnlang.model import Query, QuerySet, Term
-from bnlang.scoring.likelihood import fit
+from bnlang.scoring.likelihood import fit_of
 from bnlang.scoring.query_error import query_error
 from tests.scoring.nets import chain, coin, drawn, joint, many_causes, net, source_of
 from tests.support import random_network
@@ -17,7 +17,7 @@ def test_the_sums_match_enumeration(seed):
     columns, table = sample(network, 700, seed), joint(network)
     cells = tuple(columns[name] for name in network.nodes)
     seen = np.bincount(np.ravel_multi_index(cells, table.shape), minlength=table.size) / 700
-    found = fit(network, source_of(network, columns).cases, top=3)
+    found = fit_of(network, source_of(network, columns), top=3)
     assert found.log_likelihood == pytest.approx(np.log(table[cells]).sum())
     assert found.expected == pytest.approx(700 * (table * np.log(table)).sum())
     assert found.deviation == pytest.approx(math.sqrt(700) * np.log(table[cells]).std())
@@ -32,7 +32,7 @@ def test_the_wrong_table_has_the_largest_share_even_with_empty_cells():
     network, rng = net(chain()), np.random.default_rng(1)
     columns = sample(net(chain(b=(0.5, 0.2))), 4000, 0)
     columns = {name: np.where(rng.random(4000) < 0.2, 2, codes) for name, codes in columns.items()}
-    found = fit(network, source_of(network, columns).cases)
+    found = fit_of(network, source_of(network, columns))
     padded = joint(network)
     for axis in range(3):  # the last index of each axis sums over it
         padded = np.concatenate([padded, padded.sum(axis, keepdims=True)], axis)
@@ -46,21 +46,21 @@ def test_a_sound_net_gets_what_it_expects_when_cells_are_missing_selectively():
     for seed in range(150):
         columns = sample(network, 500, seed)
         columns["B"] = np.where(columns["C"] == 1, 2, columns["B"])
-        found = fit(network, source_of(network, columns).cases)
+        found = fit_of(network, source_of(network, columns))
         errors.append((found.log_likelihood - found.expected) / found.deviation)
     assert abs(np.mean(errors)) < 0.3
     assert 0.8 < np.std(errors) < 1.2
 
 
 def test_a_wide_noisy_or_has_its_share():
-    found = fit(net(many_causes(0.2)), drawn(net(many_causes(0.9)), 1000).cases)
+    found = fit_of(net(many_causes(0.2)), drawn(net(many_causes(0.9)), 1000))
     assert found.nodes[0].node == "E"
     assert sum(node.log_likelihood for node in found.nodes) == pytest.approx(found.log_likelihood)
 
 
 def test_impossible_cases_are_counted_apart():
     network = net(coin("A", "", 0.5), coin("B", "A", 1, 0.5))
-    found = fit(network, source_of(network, {"A": np.array([0, 0, 1]), "B": np.array([0, 1, 1])}).cases)
+    found = fit_of(network, source_of(network, {"A": np.array([0, 0, 1]), "B": np.array([0, 1, 1])}))
     assert (found.cases, found.impossible, found.log_likelihood) == (2, 1, pytest.approx(math.log(0.5 * 0.25)))
     assert (found.surprises[0].line, found.surprises[0].node, found.surprises[0].chance) == (2, "B", 0)
 
