@@ -12,8 +12,9 @@ import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
-from bnlang.formats.family import DeclaredNode, Ledger, TableBuilder, tidy
-from bnlang.formats.notes import NOT_UTF8, quoted_names
+from bnlang.formats import Origin
+from bnlang.formats.family import DeclaredNode, TableBuilder, tidy
+from bnlang.formats.notes import NOT_UTF8, Notes, quoted_names
 from bnlang.formats.positions import in_layers
 from bnlang.model import Box, Floats, Network, Node
 from bnlang.model.names import nearest
@@ -73,15 +74,17 @@ def read_alias(identifier: str, doc: str) -> tuple[str, str]:
     return alias, "\n".join(line for line in lines if not line.startswith(lead))
 
 
-class Builder(Ledger):
+class Builder:
     """Declare every variable, then give each its `family` a distribution."""
 
     def __init__(self) -> None:
-        super().__init__()
         self.name = ""
         self.doc = ""
         self.variables: dict[str, DeclaredNode] = {}
         self.groups: dict[str, tuple[str, ...]] = {}
+        self.origins: dict[str, Origin] = {}
+        self.notes = Notes()
+        self.entries = 0  # of all the tables so far
         self._layout: dict[str, Box] = {}
         self._states = 0
 

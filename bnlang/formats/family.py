@@ -7,16 +7,19 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats import Origin
-from bnlang.formats.notes import NO_TABLE, Notes, quoted_names
+from bnlang.formats.notes import NO_TABLE, quoted_names
 from bnlang.model import ANY, Distribution, Floats, Ints, NoisyMax, Table
 from bnlang.model.tables import fits_table
+
+if TYPE_CHECKING:
+    from bnlang.formats.builder import Builder
 
 # What varies fastest. rows: the child, then the last parent. pyagrum: the child, then the first parent.
 # columns: the last parent, with the child slowest.
@@ -51,20 +54,11 @@ class DeclaredNode:
         return found
 
 
-class Ledger:
-    """What the families of one net share."""
-
-    def __init__(self) -> None:
-        self.origins: dict[str, Origin] = {}
-        self.notes = Notes()
-        self.entries = 0
-
-
 @dataclass
 class TableBuilder:
     """A variable with its parents, waiting for its numbers."""
 
-    ledger: Ledger
+    builder: "Builder"  # of the whole net
     child: DeclaredNode
     parents: list[DeclaredNode]
     line: int | None
@@ -101,7 +95,7 @@ class TableBuilder:
             given = np.resize(experience, ess.size).reshape(self.shape)
             ess = np.where(given > 0, given, ess)
             if not (given > 0).all():
-                self.ledger.notes.add("rows with no positive experience are taken as exact", self.child.name)
+                self.builder.notes.add("rows with no positive experience are taken as exact", self.child.name)
         self._set(Table.from_dense(dense, ess))
 
     def set_outcomes(self, outcomes: Sequence[int], experience: Floats | None = None) -> None:
@@ -151,7 +145,7 @@ class TableBuilder:
 
     def set_uniform(self) -> None:
         """For the formats in which a table that is left out means equal odds."""
-        self.ledger.notes.add(NO_TABLE, self.child.name)
+        self.builder.notes.add(NO_TABLE, self.child.name)
         self.add_row(None, np.full(len(self.child.states), 1 / len(self.child.states)), None)
         self.set_rows()
 
@@ -170,7 +164,7 @@ class TableBuilder:
                 f"has {len(self.parents)} parents and needs a table past the limit of "
                 f"{limits.MAX_TABLE_ENTRIES:,} entries or {limits.MAX_TABLE_PARENTS} parents"
             )
-        if self.ledger.entries + math.prod(self.shape) * states > limits.MAX_NET_ENTRIES:
+        if self.builder.entries + math.prod(self.shape) * states > limits.MAX_NET_ENTRIES:
             raise self.error(f"takes the net past the limit of {limits.MAX_NET_ENTRIES:,} table entries")
 
     def _set(self, distribution: Distribution, lines: Sequence[int] = ()) -> None:
@@ -182,11 +176,13 @@ class TableBuilder:
             if fault := _fault(rows[row].tolist()):
                 line = lines[int(row)] if lines else None
                 raise self.error(f"has a row{self._given(patterns[row])} that {fault}", line)
-            self.ledger.notes.add("rows that miss 1 by their rounding are scaled to sum to it", self.child.name)
+            self.builder.notes.add("rows that miss 1 by their rounding are scaled to sum to it", self.child.name)
         scaled = rows / np.where(abs(totals - 1) > 1e-12, totals, 1)[:, None]
         self.child.distribution = type(distribution)(self.shape, patterns, scaled, distribution.ess)
-        self.ledger.origins[self.child.name] = Origin(self.child.line, self.line, tuple(line or None for line in lines))
-        self.ledger.entries += math.prod(self.shape) * rows.shape[1] if isinstance(distribution, Table) else rows.size
+        self.builder.origins[self.child.name] = Origin(
+            self.child.line, self.line, tuple(line or None for line in lines)
+        )
+        self.builder.entries += math.prod(self.shape) * rows.shape[1] if isinstance(distribution, Table) else rows.size
 
     def _given(self, pattern: Iterable[int]) -> str:
         terms = [

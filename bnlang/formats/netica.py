@@ -140,7 +140,7 @@ def _declare(builder: Builder, name: Token, node: Fields) -> None:
 
 
 def _fill(family: TableBuilder, node: Fields) -> None:
-    notes, name = family.ledger.notes, family.child.name
+    notes, name = family.builder.notes, family.child.name
     experience = _numbers(node, "numcases") if "numcases" in node else None
     if node.text("evidence") or node.text("likelihood") or node.text("value"):
         notes.add("findings are not kept", name)

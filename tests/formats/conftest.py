@@ -10,6 +10,6 @@ def read(tmp_path):
     def read(extension, text):
         path = tmp_path / f"net{extension}"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return formats.read_with_notes(path)
+        return formats.read_with_origins(path)[:2]
 
     return read

@@ -43,7 +43,7 @@ def test_titles_and_comments_are_kept(name):
 
 @pytest.mark.parametrize("name", ["pump.net", "pump.dne"])
 def test_experience_becomes_ess_and_intervals_become_cuts(name):
-    network, notes = formats.read_with_notes(SAMPLES / name)
+    network, notes, _ = formats.read_with_origins(SAMPLES / name)
     assert network["Age"].cuts == (2, 10.5)
     assert network["Age"].distribution.ess.tolist() == [40]
     assert network["Leak"].distribution.ess.tolist() == [10, 20, 30, 40, 50, math.inf]
