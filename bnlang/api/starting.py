@@ -29,30 +29,23 @@ def init(
     encoding: str | None = None,
 ) -> Net:
     """A net to start from, with a node for each column of a file. What needs a look comes as one warning."""
-    net, notes = start(data, Path("net"), learn, bins, weight, several(missing), sheet, encoding, silent)
+    reading = DataSource("", "", encoding, sheet, tuple(several(missing)), weight)
+    net, notes = start(data, reading, Path("net"), learn, bins, silent)
     if notes:
         warnings.warn("\n".join(notes), stacklevel=2)
     return net
 
 
 def start(
-    data: str | os.PathLike[str],
-    path: Path,
-    learn: bool,
-    bins: int,
-    weight: str | None,
-    missing: Sequence[str],
-    sheet: str | None,
-    encoding: str | None,
-    progress: Progress,
+    data: str | os.PathLike[str], reading: DataSource, path: Path, learn: bool, bins: int, progress: Progress
 ) -> tuple[Net, list[str]]:
-    """The net as it would stand at `path`, and the notes."""
+    """The net as it would stand at `path`, and the notes. `reading` is its `data` block, but for the name and path."""
     file = _existing(data)
     if not path.parent.resolve().is_dir():
         raise BnlangError("no such folder", path=path.parent)
     if bins not in range(2, 6):
         raise BnlangError(f"a numeric column is cut into 2 to 5 states, and not {bins!r}")
-    source = DataSource(source_name(file), path_from(path.parent, file), encoding, sheet, tuple(missing), weight)
+    source = replace(reading, name=source_name(file), path=path_from(path.parent, file))
     network, notes = draft(source, path.parent, bins=bins, learn=learn, progress=progress)
     return Net(network, path.absolute()), notes
 

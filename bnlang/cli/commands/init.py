@@ -35,10 +35,12 @@ def command(
     """
     from bnlang.api.starting import source_name, start
     from bnlang.files import protect
+    from bnlang.model import DataSource
 
     output = output or Path(f"{source_name(data)}.bn")
     protect(output, force)
     with interruptible(), progress_bar() as progress:
-        net, notes = start(data, output, learn, bins, weight, missing or (), sheet, encoding, progress)
+        reading = DataSource("", "", encoding, sheet, tuple(missing or ()), weight)
+        net, notes = start(data, reading, output, learn, bins, progress)
     say_notes([*notes, *net.save(output, force=force)])
     print(f"wrote {plain(str(output))}: {plural(len(net.nodes), 'node')}, {plural(len(net.links), 'link')}")

@@ -73,7 +73,7 @@ def command(
         if mpe:
             if queries or data or blend or weight:
                 raise BnlangError("--mpe takes its evidence from --given and --soft, and takes no query, data or blend")
-            _explain(loaded._numbered, given or [], likelihoods, format)
+            _explain(loaded, given, likelihoods, format)
             return
         if alone and data:
             raise BnlangError("--no-sources and --data exclude each other")
@@ -156,15 +156,11 @@ def _read_weights(texts: list[str], sources: list["Source"]) -> dict[str, float]
     return weights
 
 
-def _explain(network: "Network", given: list[str], soft: dict[str, "Floats"], format: Format) -> None:
-    from bnlang.inference import Engine
-
-    hard = read_states(network, given)
+def _explain(net: "bnlang.Net", given: list[str] | None, soft: dict[str, "Floats"], format: Format) -> None:
+    hard = {node: net.nodes[node].states[state] for node, state in read_states(net._numbered, given).items()}
     if hard.keys() & soft.keys():
         raise BnlangError("each node of the evidence needs either a state, as in --given 'X = x', or --soft")
-    best, log_probability = Engine(network).most_probable({**hard, **soft})
-    states = {name: network[name].states[best[name]] for name in network.nodes if name in best}
-    probability = math.exp(log_probability)
+    states, probability, log_probability = net.most_probable({**hard, **soft})
     if format == Format.json:
         print_json({"explanation": states, "probability": probability, "log_probability": log_probability})
         return
