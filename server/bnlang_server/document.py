@@ -115,14 +115,14 @@ class Document:
             raise
         except Exception as error:  # a bug of ours, which must not pass for a clean net
             logger.exception("the check of %s failed", self._path)
-            self._publish(revision, [*self._convert(revision), diagnostics.failure(error)])
+            self._publish(revision, diagnostics.failure(error))
         finally:
             revision.ended.set()
 
     async def _audit(self, revision: Snapshot) -> None:
         compilation = (await self.view()).analysis.compilation
         if compilation.errors:
-            self._publish(revision, self._convert(revision))
+            self._publish(revision)
         await asyncio.sleep(DEBOUNCE_SECONDS)
         loop = asyncio.get_running_loop()
         work = loop.run_in_executor(self._auditing, self._analyse, revision, loop)
@@ -130,7 +130,7 @@ class Document:
             await asyncio.wait([work], timeout=PATIENCE_SECONDS)
             if not work.done():
                 revision.is_awaited = True
-                self._publish(revision, self._convert(revision))
+                self._publish(revision)
                 await asyncio.wait([work], timeout=UNANNOUNCED_SECONDS)
             if not work.done():
                 await show_progress(self._server, f"Auditing {self._path.name}", work, lambda: revision.state)
@@ -138,7 +138,7 @@ class Document:
         finally:
             work.cancel()
         previous, self._audited = self._audited, revision
-        self._publish(revision, self._convert(revision))
+        self._publish(revision)
         if previous and previous.version == revision.version:  # the editor saw no edit, so it will not ask by itself
             refresh(self._server)
 
@@ -165,7 +165,7 @@ class Document:
         if revision.analysis and not revision.is_stale:
             revision.analysis = with_first_look(revision.analysis, first, self._last(revision))
             if revision.is_awaited:
-                self._publish(revision, self._convert(revision))
+                self._publish(revision)
 
     def _view(self, revision: Snapshot, analysis: Analysis) -> View:
         loop = asyncio.get_running_loop()
@@ -175,13 +175,8 @@ class Document:
 
         return View(self._uri, revision.version, analysis, revision.positions, self._server.client_capabilities, tell)
 
-    def _convert(self, revision: Snapshot) -> list[types.Diagnostic]:
-        if revision.analysis is None:
-            return []
-        view = self._view(revision, revision.analysis)
-        return [diagnostics.convert(view, each) for each in view.analysis.diagnostics]
-
-    def _publish(self, revision: Snapshot, found: list[types.Diagnostic]) -> None:
-        self._server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(self._uri, found, revision.version)
-        )
+    def _publish(self, revision: Snapshot, *failures: types.Diagnostic) -> None:
+        view = revision.analysis and self._view(revision, revision.analysis)
+        found = [diagnostics.convert(view, each) for each in view.analysis.diagnostics] if view else []
+        params = types.PublishDiagnosticsParams(self._uri, [*found, *failures], revision.version)
+        self._server.text_document_publish_diagnostics(params)
