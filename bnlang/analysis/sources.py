@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bnlang import formats
-from bnlang.analysis.stamps import stamp
 from bnlang.errors import BnlangError
+from bnlang.limits import MAX_FOLDER_ENTRIES
 from bnlang.model import DataSource, Network, Opinion
 from bnlang.progress import Progress, silent
 from bnlang.sources.source import Source
@@ -135,3 +136,15 @@ def _open_sound(
 
         refuse_errors(opened.cases.problems, opened.cases.path)
     return opened.source
+
+
+def stamp(path: Path) -> Hashable:
+    """Changes when the file does, or any file in the folder. None if there is nothing to read."""
+    try:
+        files = sorted(islice(path.rglob("*"), MAX_FOLDER_ENTRIES + 1)) if path.is_dir() else [path]
+        states = ((file.name, file.stat()) for file in files)
+        return tuple(
+            (name, state.st_ino, state.st_mtime_ns, state.st_ctime_ns, state.st_size) for name, state in states
+        )
+    except (OSError, ValueError):
+        return None

@@ -9,8 +9,7 @@ from bnlang import formats
 from bnlang.analysis import settings
 from bnlang.analysis.cascades import audit_beside, is_absence
 from bnlang.analysis.findings import diagnose, problem_findings, unreadable
-from bnlang.analysis.origins import Origins
-from bnlang.analysis.result import NOWHERE, SEVERITIES, Analysis
+from bnlang.analysis.result import NOWHERE, SEVERITIES, Analysis, Origins
 from bnlang.analysis.settings import Settings
 from bnlang.analysis.sources import Opened, Part, open_source, with_data
 from bnlang.audit.finding import Finding

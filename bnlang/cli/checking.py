@@ -13,7 +13,7 @@ from bnlang.analysis import Workspace, settings
 from bnlang.analysis.messages import Message, messages
 from bnlang.analysis.rendering import concise, full
 from bnlang.analysis.result import tally
-from bnlang.analysis.stamps import stamp
+from bnlang.analysis.sources import stamp
 from bnlang.cli.emitters import github
 from bnlang.cli.terminal import is_screen, paint, print_error, print_json, progress_bar
 from bnlang.cli.walk import find_nets, walk

@@ -3,9 +3,9 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from bnlang.compiler.family import Variable
 from bnlang.compiler.numbers import read_number
 from bnlang.compiler.report import Report
+from bnlang.compiler.scope import Variable
 from bnlang.model.scales import just_above, runs_against, spell_cut, trend
 from bnlang.syntax import Syntax
 from bnlang.syntax.messages import shown

@@ -1,15 +1,15 @@
 """`table`, `noisy-or`, `noisy-max` and `logistic` blocks to distributions."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from operator import getitem
 
 import numpy as np
 
-from bnlang.compiler.coverage import check_coverage, check_repeats
-from bnlang.compiler.family import Family
 from bnlang.compiler.numbers import SLACK, Row, read_chance, read_ess, read_odds_ratio, read_probabilities
 from bnlang.compiler.report import Report
+from bnlang.compiler.scope import Family
 from bnlang.model import ANY, Distribution, Ints, Logistic, NoisyMax, Table
 from bnlang.model.names import quote, spell
 from bnlang.syntax import Syntax
@@ -23,6 +23,9 @@ KINDS: dict[str, type[Distribution]] = {
     "noisy-max": NoisyMax,
     "logistic": Logistic,
 }
+
+_MOST_NAMED = 3  # missing rows
+_MOST_OFFERED = 256  # beyond this, the quick fix adds one `else` row
 
 
 class _Rows:
@@ -161,11 +164,11 @@ def read_distribution(block: Syntax, family: Family, report: Report) -> Distribu
             rows.read(child)
 
     is_whole = not block.find("broken")
-    if not (check_repeats(block, rows.patterns, report) and is_whole and all(family.shape)) or None in rows.patterns:
+    if not (_check_repeats(block, rows.patterns, report) and is_whole and all(family.shape)) or None in rows.patterns:
         return None
     patterns = np.array(rows.patterns, np.int16).reshape(len(rows.patterns), len(family.parents))
     if block.kind == "table":
-        check_coverage(block, family, patterns, report)
+        _check_coverage(block, family, patterns, report)
     elif rows.is_logistic:
         _check_logistic(keyword, family, patterns, report)
     elif not rows.patterns:
@@ -189,3 +192,44 @@ def _check_logistic(keyword: Syntax, family: Family, patterns: Ints, report: Rep
         if listed == len(parent.states):
             help = "leave out the state that the others are compared with: its odds ratio is 1"
             report.error("row-length", keyword, f"every state of {shown(parent.name)} has an odds ratio", help=help)
+
+
+def _check_repeats(block: Syntax, patterns: Sequence[tuple[int, ...] | None], report: Report) -> bool:
+    """Whether the patterns all differ."""
+    if len(set(patterns)) == len(patterns):
+        return True
+    failures = report.failures
+    first: dict[tuple[int, ...], Syntax] = {}
+    for pattern, row in zip(patterns, block.rows(), strict=True):
+        if pattern is not None and first.setdefault(pattern, row) is not row:
+            message = "an earlier row is for the same states" if pattern else "a node without parents has only one row"
+            report.duplicate(row, first[pattern], message, "repeated-row")
+    return report.failures == failures
+
+
+def _check_coverage(block: Syntax, family: Family, patterns: Ints, report: Report) -> None:
+    """Each configuration needs a row, and each row a configuration. The patterns must be known to differ."""
+    shape = family.shape
+    if len(patterns) == math.prod(shape) and (not shape or patterns.min() > ANY):
+        return
+    nothing = np.empty(len(patterns))
+    assignment = Table(shape, patterns, nothing, nothing).assignment.ravel()
+    uses = np.bincount(assignment + 1, minlength=len(patterns) + 1)
+    if not uses[1:].all():
+        for row, count in zip(block.rows(), uses[1:], strict=True):
+            if not count:
+                help = "the first row that matches applies: move this one up, or remove it"
+                report.error("unreachable-row", row, "the rows above leave nothing for this one", help=help)
+    if missing := int(uses[0]):
+        first = np.flatnonzero(assignment < 0)[:_MOST_OFFERED]
+        listed = np.transpose(np.unravel_index(first, shape)).tolist() if shape else [[]]
+        spelled = [family.spell_pattern(pattern) for pattern in listed]
+        named = "; ".join(f"`{each}`" for each in spelled[:_MOST_NAMED])
+        more = f" and {missing - _MOST_NAMED:,} more" if missing > _MOST_NAMED else ""
+        report.error(
+            "missing-rows",
+            block["keyword"],
+            f"the table of {shown(family.node.name)} has no row" + (f" for {named}{more}" if shape else ""),
+            help="add the rows, or end the table with an `else` row" if shape else "",
+            evidence={"missing": spelled if missing <= _MOST_OFFERED else ["else"]},
+        )

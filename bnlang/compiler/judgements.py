@@ -4,10 +4,9 @@ import math
 from collections.abc import Collection
 
 from bnlang.compiler.cycles import cycles, spell_path
-from bnlang.compiler.family import Family, Variable
 from bnlang.compiler.numbers import read_between
 from bnlang.compiler.queries import read_query
-from bnlang.compiler.scope import Scope
+from bnlang.compiler.scope import Family, Scope, Variable
 from bnlang.model import ANY, Acceptance, Link, Node, Proposal
 from bnlang.model.rules import AUDIT_RULES
 from bnlang.syntax import Syntax

@@ -11,9 +11,9 @@ import numpy as np
 from bnlang.compiler.cuts import Cuts, read_cuts
 from bnlang.compiler.cycles import cycles, spell_path
 from bnlang.compiler.distributions import KINDS, read_distribution
-from bnlang.compiler.family import Family, Variable
 from bnlang.compiler.numbers import read_ess
 from bnlang.compiler.report import Report
+from bnlang.compiler.scope import Family, Variable
 from bnlang.diagnostics import Related
 from bnlang.limits import MAX_NET_ENTRIES, MAX_PARENTS, MAX_STATES, MAX_TABLE_ENTRIES, MAX_TABLE_PARENTS
 from bnlang.model import ANY, Distribution, Marks, Node, Table

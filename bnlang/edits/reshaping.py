@@ -13,9 +13,9 @@ import numpy as np
 
 from bnlang.compiler import Compilation
 from bnlang.compiler.distributions import read_distribution
-from bnlang.compiler.family import Family, Variable
 from bnlang.compiler.nodes import marks_of
 from bnlang.compiler.report import Report
+from bnlang.compiler.scope import Family, Variable
 from bnlang.diagnostics import Diagnostic
 from bnlang.edits import Fix, TextEdit
 from bnlang.edits.digits import round_row

@@ -4,7 +4,7 @@ import numpy as np
 
 from bnlang.compiler import Compilation
 from bnlang.compiler.nodes import marks_of
-from bnlang.compiler.ranges import is_range
+from bnlang.compiler.numbers import is_range
 from bnlang.diagnostics import Span
 from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_row, round_written

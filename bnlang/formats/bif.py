@@ -12,11 +12,10 @@ import numpy as np
 from lark import Token
 
 from bnlang.errors import BnlangError
-from bnlang.formats.builder import Builder, numbers, paragraphs, refuse
+from bnlang.formats.builder import Builder, numbers, paragraphs, property_docs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows
 from bnlang.formats.family import TableBuilder, tidy
 from bnlang.formats.parsing import C_COMMENTS, Branch, branches, parse_text, tokens
-from bnlang.formats.properties import property_docs
 from bnlang.model import Network
 
 # bnlearn leaves names unquoted whatever they hold, so a list of names is one token, which `_names` splits.

@@ -14,7 +14,7 @@ from bnlang import limits
 from bnlang.errors import BnlangError
 from bnlang.formats import Origin
 from bnlang.formats.family import DeclaredNode, TableBuilder, tidy
-from bnlang.formats.notes import NOT_UTF8, Notes, quoted_names
+from bnlang.formats.notes import LAYOUT, NOT_UTF8, Notes, quoted_names
 from bnlang.formats.positions import in_layers
 from bnlang.model import Box, Floats, Network, Node
 from bnlang.model.names import nearest
@@ -23,6 +23,8 @@ from bnlang.wording import numeral
 
 UNNAMED = "unknown"  # what bnlearn calls a net with no name
 _PIECE = re.compile(r".{1,65536}[^\s,]*", re.DOTALL)
+
+_PROPERTY = re.compile(r"(\w*)\s*[=:]?\s*(.*)", re.DOTALL)
 
 
 def numbers(text: str, line: int | None) -> Floats:
@@ -227,3 +229,22 @@ class Builder:
 def _refuse_repeats(names: Sequence[str], subject: str, line: int | None) -> None:
     if len(set(names)) < len(names):
         raise BnlangError(f"{subject} `{Counter(names).most_common(1)[0][0]}` twice", line=line)
+
+
+def property_docs(notes: Notes, properties: Iterable[str]) -> list[str]:
+    """The titles and comments among the free-form properties of BIF and XMLBIF. The others are reported."""
+    docs = []
+    for text in properties:
+        key, value = _PROPERTY.findall(_bare(text))[0]
+        if key.lower() in ("label", "title", "comment", "description"):
+            docs.append(_bare(value))
+        elif key in ("position", "software"):
+            notes.add(LAYOUT)
+        elif key:
+            notes.add("these properties are not kept", key)
+    return docs
+
+
+def _bare(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if re.fullmatch('"[^"]*"', text) else text

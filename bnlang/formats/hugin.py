@@ -13,9 +13,8 @@ import numpy as np
 from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, interval_names, paragraphs, refuse
 from bnlang.formats.export import Target, any_text, export, identifier, listed_rows, nested
-from bnlang.formats.fields import Fields
 from bnlang.formats.notes import quoted_names
-from bnlang.formats.parsing import STRING, Branch, branches, parse_text, quoted, tokens
+from bnlang.formats.parsing import STRING, Branch, Fields, branches, parse_text, quoted, tokens
 from bnlang.model import Box, Network
 from bnlang.wording import numeral
 

@@ -1,6 +1,9 @@
 """Netica's DNET-1 text format.
 
 `probs` lists a row, and `functable` an outcome, for each configuration of the parents, the last varying fastest.
+
+The text is ASCII. In a string, a backslash and two hexadecimal digits stand for a byte. A string that opens with the
+bytes FF FE is UTF-16, and any other is in Windows' Western code page.
 """
 
 import itertools
@@ -16,10 +19,8 @@ from bnlang.errors import BnlangError
 from bnlang.formats.builder import Builder, interval_names, numbers, paragraphs, refuse
 from bnlang.formats.export import Target, export, identifier, listed_rows, nested, original_states, printable
 from bnlang.formats.family import DeclaredNode, TableBuilder
-from bnlang.formats.fields import Fields
-from bnlang.formats.netica_strings import decode, encode
 from bnlang.formats.notes import IMPOSSIBLE, LAYOUT, quoted_names
-from bnlang.formats.parsing import C_COMMENTS, STRING, Branch, branches, parse_text, tokens
+from bnlang.formats.parsing import C_COMMENTS, STRING, Branch, Fields, branches, parse_text, tokens
 from bnlang.model import Box, Floats, Network
 from bnlang.wording import numeral
 
@@ -39,6 +40,12 @@ _LAYOUT = re.compile(
     "autoupdate|AutoCompile|whenchanged|ElimOrder|EqnDirty|belief|chance|inputs|measure|numdimensions|locked"
 )
 
+_ESCAPE = re.compile(r"\\(?:([0-9A-F]{2})|\n\s*(?:\\\|)?|(.))", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
+_SPELLINGS = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127}
+_SPELLINGS |= {ord(character): f"\\{letter}" for letter, character in _ESCAPED.items()}
+_WIDE = '"\\FF\\FE'
+
 
 def parse(text: str) -> Builder:
     nets = [block for block in branches(parse_text(GRAMMAR, text, "Netica DNE"), "block") if _head(block)[0] == "bnet"]
@@ -50,7 +57,7 @@ def parse(text: str) -> Builder:
             "in Netica, connect these links to nodes, and save the whole net",
             line=inputs[0].line,
         )
-    builder, fields = Builder(), Fields(nets[0], _COMMENT, decode)
+    builder, fields = Builder(), Fields(nets[0], _COMMENT, _decode)
     builder.name = fields.text("title") or str(_head(nets[0])[-1])
     builder.doc = fields.text("comment")
     fields.report_unread(builder.notes, _LAYOUT)
@@ -84,7 +91,7 @@ def _nodes(builder: Builder, net: Branch) -> Iterator[tuple[Token, Fields]]:
             builder.notes.add(*([LAYOUT] if word == "visual" else ["these fields are not kept", word]))
         if "node" not in kind:
             continue
-        fields = Fields(block, _COMMENT, decode)
+        fields = Fields(block, _COMMENT, _decode)
         for visual in branches(block, "block"):
             if _head(visual)[0] == "visual" and (centre := Fields(visual, _COMMENT).point("center")):
                 builder.place(str(name), Box(*centre))
@@ -205,11 +212,11 @@ TARGET = Target(
 def render(network: Network) -> tuple[str, list[str]]:
     net = export(network, TARGET)
     lines = ["// ~->[DNET-1]->~", "", f"bnet {net.identifier} {{", "autoupdate = TRUE;"]
-    lines += [f"{key} = {encode(text)};" for key, text in (("title", net.title), ("comment", net.doc)) if text]
+    lines += [f"{key} = {_encode(text)};" for key, text in (("title", net.title), ("comment", net.doc)) if text]
     lines += ["", "visual V1 {", "\tdefdispform = BELIEFBARS;", "\tnodelabeling = TITLE;", "\t};"]
     for node in net.nodes:
         shape, cuts, ess = node.dense.shape[:-1], node.original.cuts, node.experience
-        titles = ", ".join(encode(printable(state)) for state in node.original.states)
+        titles = ", ".join(_encode(printable(state)) for state in node.original.states)
         levels = [numeral(bound).replace("inf", "INFINITY") for bound in node.bounds][
             :: -1 if node.original.descending else 1
         ]
@@ -224,9 +231,31 @@ def render(network: Network) -> tuple[str, list[str]]:
             "parents": f"({', '.join(node.parents)})",
             "probs": nested((f"({row})" for row in listed_rows(node.dense, ", ")), shape, ",\n\t\t"),
             "numcases": nested(counts, shape, ", ") if counts else "",
-            "title": encode(node.title),
-            "comment": node.doc and encode(node.doc),
+            "title": _encode(node.title),
+            "comment": node.doc and _encode(node.doc),
         }
         lines += ["", f"node {node.name} {{", *(f"\t{key} = {value};" for key, value in fields.items() if value)]
         lines += ["\tvisual V1 {", f"\t\tcenter = {node.position};", "\t\t};", "\t};"]
     return "\n".join([*lines, "};\n"]), net.notes
+
+
+def _decode(word: str) -> str:
+    """A backslash at the end of a line joins it to the next, less that line's indentation and a `\\|`."""
+    if not word.startswith('"'):
+        return word
+    is_wide = word.startswith(_WIDE)
+
+    def resolve(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return bytes.fromhex(escape[1]).decode("latin-1" if is_wide else "cp1252", "replace")
+        return _ESCAPED.get(escape[2], escape[0]) if escape[2] else ""
+
+    text = _ESCAPE.sub(resolve, word[1:-1])
+    return (text.encode("latin-1", "replace").decode("utf-16", "replace") if is_wide else text).replace("\r", "")
+
+
+def _encode(text: str) -> str:
+    """As UTF-16 unless it is ASCII, since the reader's code page is not known."""
+    if text.isascii():
+        return f'"{text.translate(_SPELLINGS)}"'
+    return f'{_WIDE}{text.encode("utf-16-le", "replace").decode("latin-1").translate(_SPELLINGS)}"'

@@ -6,10 +6,9 @@ is outermost, as in BIF.
 
 from xml.etree import ElementTree
 
-from bnlang.formats.builder import Builder, paragraphs, refuse
+from bnlang.formats.builder import Builder, paragraphs, property_docs, refuse
 from bnlang.formats.elements import Element, add, document, parse_xml
 from bnlang.formats.export import Target, any_text, export, listed_rows
-from bnlang.formats.properties import property_docs
 from bnlang.model import Network
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bnlang.analysis import Analysis
 from bnlang.diagnostics import Span
 from bnlang.errors import BnlangError
-from bnlang.ide.figures import row_spans, sound_node, sound_query
+from bnlang.ide.declared import row_spans, sound_node, sound_query
 from bnlang.model import DataSource, Node, Query
 from bnlang.scoring.answers import Answer, answer
 from bnlang.scoring.expansion import count

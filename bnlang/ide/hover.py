@@ -13,7 +13,7 @@ from bnlang.audit.rules import rule
 from bnlang.diagnostics import Span
 from bnlang.errors import BnlangError
 from bnlang.ide import declared
-from bnlang.ide.figures import is_answerable, row_spans, sound_node, sound_query, with_interval
+from bnlang.ide.declared import is_answerable, row_spans, sound_node, sound_query
 from bnlang.ide.mentions import mention_at
 from bnlang.inference import engine_of
 from bnlang.model import Floats, Node, Place, Query
@@ -180,6 +180,10 @@ def _row(analysis: Analysis, node: Node, row: int) -> Iterator[str]:
     yield from _waiting(analysis)
 
 
+def _with_interval(probability: float, low: float, high: float) -> str:
+    return f"{figure(probability)} ({figure(low)} to {figure(high)})" if high - low > 1e-9 else figure(probability)
+
+
 def _ratio(ratio: float, variance: float) -> str:
     """With its 95% interval, given the variance of its logarithm."""
     factor = math.exp(min(Z_95 * math.sqrt(variance), 50))
@@ -195,7 +199,7 @@ def _comparison(node: Node, stated: Floats | None, said: dict[str, Estimates | N
     for name, each in said.items():
         if each is None or not (size := each.size[row]):
             continue
-        cells = [with_interval(*(part[row, s] for part in (each.probability, each.low, each.high))) for s in shown]
+        cells = [_with_interval(*(part[row, s] for part in (each.probability, each.low, each.high))) for s in shown]
         if each.counted:
             counts = [f"{round(each.probability[row, state] * size):,}".rjust(len(f"{size:,.0f}")) for state in shown]
             name, cells = f"{name}, {plural(round(size), 'case')}", [*map("{}  {}".format, counts, cells)]
@@ -218,10 +222,10 @@ def _query(analysis: Analysis, query: Query) -> Iterator[str]:
     answers = answer(network, query, analysis.sources)
     lines: list[tuple[str, ...]] = []
     for each in answers[:MOST_ANSWERS]:
-        lines += [(spell_query(network, each.query),), ("  net", with_interval(each.probability, *each.interval()))]
+        lines += [(spell_query(network, each.query),), ("  net", _with_interval(each.probability, *each.interval()))]
         for name, said in each.by_source.items():
             counted = f"; {said.counted}" if said.counted else ""
-            lines.append((f"  {name}", with_interval(said.probability, *said.interval()), said.verdict + counted))
+            lines.append((f"  {name}", _with_interval(said.probability, *said.interval()), said.verdict + counted))
             lines += [(f"    {said.why}",)] * bool(said.why)
     yield _table(lines, len(answers) - MOST_ANSWERS)
     yield from _waiting(analysis)

@@ -21,8 +21,8 @@ from bnlang.inference.planner import SWITCH, Plan, Planner, planner_for
 from bnlang.inference.possibility import PossibleCases
 from bnlang.limits import MAX_INFERENCE_ENTRIES
 from bnlang.model import Floats, Ints, Network, Query, Term
-from bnlang.model.interventions import mutilated
 from bnlang.model.names import spell
+from bnlang.model.network import mutilated
 
 Observations = Mapping[str, int | Floats]  # a state's index, or a likelihood for each state
 Columns = Mapping[str, Ints]  # the code len(states) means missing

@@ -4,9 +4,8 @@ import numpy as np
 
 from bnlang.inference.contraction import add_logs, contract_logs, log
 from bnlang.inference.factors import Evidence, Factors
-from bnlang.inference.ordering import greedy_order
 from bnlang.inference.planner import Plan
-from bnlang.inference.scheduling import Scheduler
+from bnlang.inference.scheduling import Scheduler, greedy_order
 
 
 def maximise(factors: Factors, plan: Plan, evidence: Evidence) -> tuple[dict[str, int], float]:

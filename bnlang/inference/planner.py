@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from bnlang.inference.errors import TooWideError
 from bnlang.inference.graph import FEW_ROOTS, Graph, Outline
-from bnlang.inference.ordering import greedy_order
 from bnlang.inference.program import Program
-from bnlang.inference.scheduling import Scheduler
+from bnlang.inference.scheduling import Scheduler, greedy_order
 
 SWITCH = "?"  # a variable of two states that no node owns, for callers' extra factors
 PLANS_KEPT = 256

@@ -7,8 +7,8 @@ import numpy as np
 from bnlang.errors import BnlangError
 from bnlang.inference.engine import Engine
 from bnlang.model import ANY, Floats, Ints, Network, Node
-from bnlang.model.interventions import mutilated
 from bnlang.model.names import spell
+from bnlang.model.network import mutilated
 
 BATCH_CASES = 2**15  # changing it changes the cases that a seed gives
 FEW_STATES = 16  # up to which a pass for each state beats a binary search

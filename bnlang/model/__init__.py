@@ -1,6 +1,5 @@
 """Immutable nets, tables and queries, and facts about their graphs. Nothing here knows text or files."""
 
-from bnlang.model.constraints import Prohibition, Tier
 from bnlang.model.declarations import (
     Acceptance,
     Assertion,
@@ -9,13 +8,17 @@ from bnlang.model.declarations import (
     Ignore,
     Link,
     Opinion,
+    Prohibition,
     Proposal,
+    Query,
+    QuerySet,
+    Term,
+    Tier,
 )
 from bnlang.model.layout import Box
 from bnlang.model.logistic import Logistic
 from bnlang.model.network import Network, Node
 from bnlang.model.place import Place
-from bnlang.model.query import Query, QuerySet, Term
 from bnlang.model.tables import ANY, Distribution, Floats, Ints, Marks, NoisyMax, Table
 
 __all__ = [

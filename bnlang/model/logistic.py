@@ -52,10 +52,7 @@ class Logistic(Distribution):
     """
 
     rows_combine, is_linear, default_row = True, False, "base"
-
-    @property
-    def keyword(self) -> str:
-        return "logistic"
+    keyword = "logistic"
 
     @property
     def no_effect(self) -> Floats:

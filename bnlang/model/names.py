@@ -3,10 +3,8 @@
 import difflib
 from collections.abc import Iterable, Iterator
 
-from bnlang.model.constraints import Prohibition
-from bnlang.model.declarations import Acceptance, DataSource, Ignore
+from bnlang.model.declarations import Acceptance, DataSource, Ignore, Prohibition, Query, Term
 from bnlang.model.network import Network, Node
-from bnlang.model.query import Query, Term
 from bnlang.model.rules import AUDIT_RULES
 from bnlang.model.tables import ANY
 from bnlang.wording import numeral

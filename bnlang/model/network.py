@@ -10,10 +10,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bnlang.errors import BnlangError
-from bnlang.model.constraints import Constraints, Prohibition, Tier
-from bnlang.model.declarations import Acceptance, Assertion, DataSource, Link, Opinion, Proposal
+from bnlang.model.declarations import (
+    Acceptance,
+    Assertion,
+    Constraints,
+    DataSource,
+    Link,
+    Opinion,
+    Prohibition,
+    Proposal,
+    QuerySet,
+    Tier,
+)
 from bnlang.model.layout import Box
-from bnlang.model.query import QuerySet
 from bnlang.model.tables import Distribution, Table
 
 T = TypeVar("T")
@@ -155,3 +164,16 @@ def reach(start: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> set[T]:
                 found.add(name)
                 pending.append(name)
     return found
+
+
+def mutilated(network: Network, nodes: Iterable[str]) -> Network:
+    """With these nodes cut from their parents, and even. To observe one there is to set it (Pearl, 2009, §3.2)."""
+    cut = map(network.__getitem__, nodes)
+    roots = [replace(uniform_root(node.name, node.states), cuts=node.cuts, descending=node.descending) for node in cut]
+    return network.with_nodes(*roots) if roots else network
+
+
+def confounders(network: Network, intervened: Iterable[str], others: Iterable[str]) -> set[str]:
+    """The nodes that lead to an intervened one, and by a path around all of those to one of the others."""
+    cut = set(intervened)
+    return (network.ancestors(cut) & mutilated(network, cut).ancestors(others)) - cut if cut else set()

@@ -183,10 +183,7 @@ class Table(Distribution):
     """The first row whose pattern matches a configuration applies to it."""
 
     rows_combine, default_row = False, "else"
-
-    @property
-    def keyword(self) -> str:
-        return "table"
+    keyword = "table"
 
     @property
     def no_effect(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,10 +14,9 @@ from bnlang.analysis import Analysis
 from bnlang.analysis.marks import is_member, marks, statuses, written_links
 from bnlang.errors import BnlangError
 from bnlang.limits import MAX_DRAWN
-from bnlang.model import Link, Network
+from bnlang.model import Floats, Link, Network
 from bnlang.model.layout import Point, centres
-from bnlang.report import badges, figures
-from bnlang.report.badges import Badge
+from bnlang.report import figures
 from bnlang.report.figures import ACCEPTED, DISPUTED, DISPUTED_FILL, MUTED, PAGE_WIDTH, PAPER, SOURCE, styled
 from bnlang.report.layout import NODE_HEIGHT, GraphLayout, lay_out
 
@@ -38,6 +37,21 @@ LOOKS: dict[str, tuple[str, dict[str, Any], str]] = {
     "unjudged": ("not judged", {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3))}, "white"),
     "estimated": ("numbers from the cases", {"color": MUTED, "linewidth": 0.8}, "#dbeafe"),
 }
+
+BADGE_HEIGHT = 14  # points
+_ARROW = 9  # the room that an arrowhead needs around it
+
+
+class Badge(NamedTuple):
+    """A finding's number on the picture, as a link to it."""
+
+    text: str
+    url: str
+    colour: str
+
+    @property
+    def width(self) -> float:
+        return max(BADGE_HEIGHT, 6.5 * len(self.text) + 6)
 
 
 @dataclass(frozen=True)
@@ -125,14 +139,14 @@ class Picture:
         layout, numbered = self._layout, self._marks.badges
         taken = [(centre, self._widths[name], float(NODE_HEIGHT)) for name, centre in layout.centres.items()]
         for subject in filter(numbered.__contains__, self._subjects):
-            width = badges.row_width(numbered[subject])
+            width = _row_width(numbered[subject])
             if isinstance(subject, str):
                 x, y = layout.centres[subject]
                 at = x + self._widths[subject] / 2 - width / 2 + 9, y + NODE_HEIGHT / 2 + 2
             else:
-                at = badges.beside(layout.curves[subject], width, taken)
-            badges.draw(axes, at, numbered[subject])
-            taken.append((at, width, badges.HEIGHT))
+                at = _beside(layout.curves[subject], width, taken)
+            _draw_numbers(axes, at, numbered[subject])
+            taken.append((at, width, BADGE_HEIGHT))
 
 
 def _scale(layout: GraphLayout) -> float:
@@ -164,3 +178,39 @@ def _draw_link(axes: Axes, curve: list[Point], tip: Point, status: str, url: str
     axes.add_artist(Polygon([tip, base + across, base - across], color=style["color"], linewidth=0.8))
     if url:
         axes.add_artist(PathPatch(path, fill=False, edgecolor=UNSEEN, linewidth=12, url=url, zorder=1.5))
+
+
+def _row_width(badges: Sequence[Badge]) -> float:
+    return sum(badge.width for badge in badges)
+
+
+def _beside(curve: Sequence[Point], width: float, taken: Sequence[tuple[Point, float, float]]) -> Point:
+    """On the link if that leaves its arrow clear, else next to it. `taken` has the centres and sizes of boxes."""
+    pieces = np.array([curve[start : start + 4] for start in range(0, len(curve) - 1, 3)])
+    t = np.linspace(0, 1, 16)[:, None]
+    points = (np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]) @ pieces).reshape(-1, 2)
+    lengths = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    on = points[np.searchsorted(lengths, lengths[-1] * np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2]))]
+    across = (points[-1] - points[0])[::-1] * (1, -1)
+    across = across / max(float(np.hypot(*across)), 1e-9) * (np.array([width, BADGE_HEIGHT]) / 2 + 4)
+    places: Floats = np.concatenate([*[on] * bool(lengths[-1] > 3 * BADGE_HEIGHT), on + across, on - across])
+    boxes = np.array([(*centre, *size) for centre, *size in taken] + [(*curve[-1], _ARROW, _ARROW)])
+    overlap = ((boxes[:, 2:] + (width, BADGE_HEIGHT)) / 2 - np.abs(places[:, None] - boxes[:, :2])).clip(min=0)
+    x, y = places[overlap.prod(axis=2).sum(axis=1).argmin()]
+    return x, y
+
+
+def _draw_numbers(axes: Axes, centre: Point, badges: Sequence[Badge]) -> None:
+    x = centre[0] - _row_width(badges) / 2
+    for badge in badges:
+        box = (
+            (x, centre[1] - BADGE_HEIGHT / 2),
+            badge.width,
+            BADGE_HEIGHT,
+            f"round,pad=0,rounding_size={BADGE_HEIGHT / 2}",
+        )
+        axes.add_artist(FancyBboxPatch(*box, facecolor=badge.colour, edgecolor="white", zorder=5))
+        style = {"color": "white", "weight": "bold", "ha": "center", "va": "center_baseline", "zorder": 6}
+        axes.text(x + badge.width / 2, centre[1], badge.text, style)
+        axes.add_artist(FancyBboxPatch(*box, facecolor=UNSEEN, linewidth=0, url=badge.url, zorder=7))
+        x += badge.width

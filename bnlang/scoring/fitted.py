@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bnlang.model import Floats, Network, Node, Query
-from bnlang.model.interventions import confounders
+from bnlang.model.network import confounders
 from bnlang.scoring.estimate import Estimate, derivatives, estimate
 from bnlang.scoring.recording import ExpectedCount, expected_count
 from bnlang.sources.source import Source

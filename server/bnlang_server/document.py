@@ -13,14 +13,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from bnlang.analysis import Analysis, Workspace, settings
-from bnlang.analysis.stamps import stamp
+from bnlang.analysis.sources import stamp
 from bnlang.errors import CancelledError
 from bnlang.ide.interim import interim, with_first_look
 from bnlang.urgency import give_way
 from bnlang_server import diagnostics
 from bnlang_server.editor import refresh, show_progress, warn
-from bnlang_server.positions import Positions
-from bnlang_server.view import View
+from bnlang_server.view import Positions, View
 
 DEBOUNCE_SECONDS = 0.005  # only joins a burst of changes: an audit that is overtaken stops soon anyway
 PATIENCE_SECONDS = 0.08  # an audit that ends within this is published in one step

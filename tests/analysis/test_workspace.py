@@ -9,7 +9,7 @@ import pytest
 from bnlang import formats
 from bnlang.analysis import Workspace, load
 from bnlang.analysis.messages import messages
-from bnlang.analysis.stamps import stamp
+from bnlang.analysis.sources import stamp
 from bnlang.errors import BnlangError, CancelledError
 from tests.analysis.sprinkler import BARE, NET, WRONG, log, problems, write
 from tests.support import ROOT

@@ -7,9 +7,8 @@ import pytest
 from bnlang.cli.app import run
 from bnlang.compiler import Compiler
 from bnlang.model import Link
-from bnlang.report.badges import Badge
 from bnlang.report.figures import DISPUTED_FILL, abbreviations
-from bnlang.report.graph import Marks, Picture
+from bnlang.report.graph import Badge, Marks, Picture
 from bnlang.report.layout import NODE_HEIGHT, lay_out
 from tests.report.support import PAIR, PLANT, write
 from tests.support import random_network

@@ -4,7 +4,7 @@ import io
 from types import SimpleNamespace
 
 import pytest
-from bnlang_server.priority import HOLD_SECONDS, UrgentInput
+from bnlang_server.main import HOLD_SECONDS, UrgentInput
 
 from bnlang import urgency
 from bnlang.data import threads

@@ -10,8 +10,7 @@ from bnlang.ide.rename import rename
 from bnlang_server import diagnostics
 from bnlang_server.editor import FINISH_FIX
 from bnlang_server.features import Feature
-from bnlang_server.positions import Positions
-from bnlang_server.view import View
+from bnlang_server.view import Positions, View
 
 QUICK_FIX = types.CodeActionKind.QuickFix
 
