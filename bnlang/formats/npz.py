@@ -228,7 +228,7 @@ def _check_declarations(network: Network) -> None:
     except CycleError:
         raise ValueError("the links form a cycle") from None
     alphas = [network.alpha, *(each.alpha for each in network.proposals if each.alpha is not None)]
-    _require(all(0 < each < 1 for each in alphas) and 0 <= network.tolerance < 1, "alpha or tolerance is out of range")
+    _require(all(0 < each < 1 for each in alphas) and 0 <= network.tolerance <= 1, "alpha or tolerance is out of range")
     _require(all(each.rule in AUDIT_RULES for each in network.acceptances), "an `accept` names no rule")
     names = [name for members in network.groups.values() for name in members]
     names += [name for proposal in network.proposals for link in proposal.added + proposal.removed for name in link]

@@ -150,3 +150,9 @@ def test_compile_names_its_output_and_refuses_bad_input(tmp_path, capsys):
     assert run(["compile", str(net)]) == 2
     assert "coin.v2.bn:3" in capsys.readouterr().err
     assert bnlang.load(tmp_path / "coin.v2.npz").posterior("A") == {"a": 0.5, "b": 0.5}
+
+
+@pytest.mark.parametrize("tolerance", [0, 1])
+def test_any_tolerance_that_compiles_can_be_loaded(tolerance):
+    net = bnlang.loads(f"network {{ tolerance {tolerance} }}\nnode A {{\n  states a, b\n  table {{ 0.5, 0.5 }}\n}}\n")
+    assert npz.loads(npz.dumps(net.network)).tolerance == tolerance
