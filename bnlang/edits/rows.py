@@ -4,7 +4,7 @@ import numpy as np
 
 from bnlang.compiler import Compilation
 from bnlang.compiler.nodes import marks_of
-from bnlang.compiler.ranges import is_range
+from bnlang.compiler.numbers import is_range
 from bnlang.diagnostics import Span
 from bnlang.edits import TextEdit
 from bnlang.edits.digits import round_row, round_written
@@ -65,6 +65,12 @@ def share_marks(compilation: Compilation, repair: Node) -> tuple[list[TextEdit],
         edits += [_relist(statements[0], shared)] if shared else []
         edits += [remove(text, each) for each in statements[bool(shared) :]]
     return edits, [tuple(mark for mark in marks if mark not in shared) for marks in new.marks]
+
+
+def effect_of(text: str, row: Syntax) -> list[str]:
+    """A row's numbers or its outcome as they are written, for `row_cells`."""
+    outcome = row.find("outcome")
+    return ["->", text[slice(*outcome.span)]] if outcome else list(row["numbers"].texts("number"))
 
 
 def tail(text: str, origin: Syntax, origin_ess: float, ess: float, marks: Marks, keeps_numbers: bool = False) -> str:

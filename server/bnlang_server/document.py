@@ -13,14 +13,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from bnlang.analysis import Analysis, Workspace, settings
-from bnlang.analysis.stamps import stamp
+from bnlang.analysis.sources import stamp
 from bnlang.errors import CancelledError
 from bnlang.ide.interim import interim, with_first_look
 from bnlang.urgency import give_way
 from bnlang_server import diagnostics
 from bnlang_server.editor import refresh, show_progress, warn
-from bnlang_server.positions import Positions
-from bnlang_server.view import View
+from bnlang_server.view import Positions, View
 
 DEBOUNCE_SECONDS = 0.005  # only joins a burst of changes: an audit that is overtaken stops soon anyway
 PATIENCE_SECONDS = 0.08  # an audit that ends within this is published in one step
@@ -115,14 +114,14 @@ class Document:
             raise
         except Exception as error:  # a bug of ours, which must not pass for a clean net
             logger.exception("the check of %s failed", self._path)
-            self._publish(revision, [*self._convert(revision), diagnostics.failure(error)])
+            self._publish(revision, diagnostics.failure(error))
         finally:
             revision.ended.set()
 
     async def _audit(self, revision: Snapshot) -> None:
         compilation = (await self.view()).analysis.compilation
         if compilation.errors:
-            self._publish(revision, self._convert(revision))
+            self._publish(revision)
         await asyncio.sleep(DEBOUNCE_SECONDS)
         loop = asyncio.get_running_loop()
         work = loop.run_in_executor(self._auditing, self._analyse, revision, loop)
@@ -130,7 +129,7 @@ class Document:
             await asyncio.wait([work], timeout=PATIENCE_SECONDS)
             if not work.done():
                 revision.is_awaited = True
-                self._publish(revision, self._convert(revision))
+                self._publish(revision)
                 await asyncio.wait([work], timeout=UNANNOUNCED_SECONDS)
             if not work.done():
                 await show_progress(self._server, f"Auditing {self._path.name}", work, lambda: revision.state)
@@ -138,7 +137,7 @@ class Document:
         finally:
             work.cancel()
         previous, self._audited = self._audited, revision
-        self._publish(revision, self._convert(revision))
+        self._publish(revision)
         if previous and previous.version == revision.version:  # the editor saw no edit, so it will not ask by itself
             refresh(self._server)
 
@@ -165,7 +164,7 @@ class Document:
         if revision.analysis and not revision.is_stale:
             revision.analysis = with_first_look(revision.analysis, first, self._last(revision))
             if revision.is_awaited:
-                self._publish(revision, self._convert(revision))
+                self._publish(revision)
 
     def _view(self, revision: Snapshot, analysis: Analysis) -> View:
         loop = asyncio.get_running_loop()
@@ -175,13 +174,8 @@ class Document:
 
         return View(self._uri, revision.version, analysis, revision.positions, self._server.client_capabilities, tell)
 
-    def _convert(self, revision: Snapshot) -> list[types.Diagnostic]:
-        if revision.analysis is None:
-            return []
-        view = self._view(revision, revision.analysis)
-        return [diagnostics.convert(view, each) for each in view.analysis.diagnostics]
-
-    def _publish(self, revision: Snapshot, found: list[types.Diagnostic]) -> None:
-        self._server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(self._uri, found, revision.version)
-        )
+    def _publish(self, revision: Snapshot, *failures: types.Diagnostic) -> None:
+        view = revision.analysis and self._view(revision, revision.analysis)
+        found = [diagnostics.convert(view, each) for each in view.analysis.diagnostics] if view else []
+        params = types.PublishDiagnosticsParams(self._uri, [*found, *failures], revision.version)
+        self._server.text_document_publish_diagnostics(params)
