@@ -29,6 +29,8 @@ DIRECTED = 3.0  # the margin from which a new link's direction is stated
 _FORGOTTEN, _INTO_ROOT = 0.25, 12.0  # new links for each node; and the price for each one more, by resampling a survey
 _DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
 _SHOWN = 2  # new parents of a node that are tried on their tests' word
+# A climb is given up if this many steps as good as its next would leave it this far behind. Half of that changed results.
+_STEPS, _FAR_BEHIND = 3, 20.0
 _TIE = 1e-6
 
 
@@ -170,9 +172,15 @@ class Search:
                 ]
         return {child: self._gaining[key] for child, key in keys.items()}
 
-    def climb(self, start: Graph, near: Iterable[str], held: Iterable[frozenset[str]] = ()) -> Graph:
-        """Only moves `near` these nodes, and near later changes, are tried. The `held` pairs are left alone."""
+    def climb(
+        self, start: Graph, near: Iterable[str], held: Iterable[frozenset[str]] = (), rival: Graph | None = None
+    ) -> Graph:
+        """Only moves `near` these nodes, and near later changes, are tried. The `held` pairs are left alone.
+
+        It ends early where its steps have become too small to bring it near the `rival`.
+        """
         graph, held = dict(start), {*held, *self.fixed}
+        behind = self.gain(rival, start) if rival else 0.0
         moves: dict[str, list[_Move]] = {}
         while True:
             near = set(near)
@@ -183,8 +191,9 @@ class Search:
                 for move in sorted(chain.from_iterable(moves.values()))
                 if not _closes_cycle(above, move) and frozenset(move[2:]) not in held
             )
-            if not (best := next(allowed, None)):
+            if not (best := next(allowed, None)) or behind + _STEPS * best.loss > _FAR_BEHIND:
                 return graph
+            behind += best.loss
             graph[best.child] ^= {best.parent}
             if best.kind == "reverse":
                 graph[best.parent] |= {best.child}
@@ -233,7 +242,7 @@ class Search:
             )
         if start is None:
             return None
-        return self.climb(start, (name for name in graph if graph[name] != start[name]), [frozenset(edit.link)])
+        return self.climb(start, (name for name in graph if graph[name] != start[name]), [frozenset(edit.link)], graph)
 
     def run(self, start: Graph, near: Collection[str]) -> tuple[Graph, dict[Edit, Support]]:
         graph, before = self.climb(start, near), None
@@ -247,7 +256,7 @@ class Search:
             graph = before = self._settled(graph, self._higher)[0]
             for name in sorted({*near, *(name for edit in self.edits(graph) for name in edit.link)} & self.scores.free):
                 for parents in self._turnable(graph, name):
-                    graph = self._turned(graph, name, parents) or graph
+                    graph = self._turned(graph, name, parents, near) or graph
         return self._settled(graph, self._closer)
 
     def _settled(
@@ -273,19 +282,23 @@ class Search:
         cheap = [[each] for each in loose if self.gain(edited(graph, [Edit("reverse", each, name)]), graph) > -_DETOUR]
         return cheap + [new] * (len(new) > 1)
 
-    def _turned(self, graph: Graph, name: str, parents: list[str]) -> Graph | None:
+    def _turned(self, graph: Graph, name: str, parents: list[str], near: Collection[str]) -> Graph | None:
         """The graph that a climb reaches with these links turned, if that is better."""
         start: Graph = {**graph, name: graph[name].difference(parents)}
         for other in parents:
             start = self.with_link(start, name, other) or start
         changed = [each for each in graph if graph[each] != start[each]]
         # A turned link may let one between distant nodes through, so the nodes above it look again.
-        turned = self.climb(start, {*changed, *ancestors(graph, name)}, (frozenset((name, p)) for p in parents))
+        near, held = {*changed, *ancestors(graph, name).intersection(near)}, [frozenset((name, p)) for p in parents]
         if len(parents) > 1:  # most of them only patched the first one's direction
-            turned = self.climb(turned, changed)
+            turned = self.climb(self.climb(start, near, held), changed)
+        else:
+            turned = self.climb(start, near, held, graph)
         return turned if self.gain(turned, graph) > _TIE else None
 
     def _higher(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:
+        if self.gain(graph, other) > _FAR_BEHIND:
+            return None
         freed = self.climb(other, edit.link)
         return freed if self.gain(freed, graph) > _TIE else None
 
