@@ -15,11 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.model import Floats, Ints
-from bnlang.stats.rows import normalised, pooled
+from bnlang.stats.rows import normalised
 from bnlang.stats.tails import log_gamma
 
 _VARIANCES = np.array([1e-12, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, math.inf])  # the last ignores the stated row
 LEVELS = len(_VARIANCES) - 1  # level 0 is exact
+_SIGNS = np.array([1.0, 1, 1, -1, -1, -1])  # of the six ln Γ in a ratio of Beta functions
 _ZERO = 1e-7  # in place of a stated 0, so that a case that it forbids costs a finite amount
 # The values of `ess` that are tried, as people state them.
 _SIZES = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000, 3000.0])
@@ -55,48 +56,49 @@ class Scatter:
 
     def __init__(self, counts: Floats, centre: Floats, ess: Floats) -> None:
         self.counts = counts
-        self._order = np.arange(len(centre))[:, None], np.argsort(-centre, axis=1, kind="stable")
-        stated, counts = centre[self._order] + _ZERO, counts[self._order]
-        mass, cases = (each[:, ::-1].cumsum(1)[:, ::-1] for each in (stated, counts))
-        self._shares, self._seen = stated[:, :-1] / mass[:, :-1], cases[:, :-1] > 0
-        self._p, self._q, self._mass, self._x, self._y, firmest = (
-            each[self._seen][:, None]
-            for each in (
-                self._shares,
-                mass[:, 1:] / mass[:, :-1],
-                mass[:, :-1],
-                counts[:, :-1],
-                cases[:, 1:],
-                ess[:, None] * mass[:, :-1],
-            )
-        )
-        logs, self._means = self._beta_binomial(np.minimum(1 / (_VARIANCES * self._p * self._q), firmest))
-        peak = logs.max(1, keepdims=True)
+        # Inside, rows and choices run along the last axis, as numpy is slow along a short one.
+        rows, states = centre.shape
+        self._order = np.argsort(-centre, axis=1, kind="stable").T + np.arange(0, rows * states, states)
+        stated, counts = centre.take(self._order) + _ZERO, counts.take(self._order)
+        mass, cases = stated.copy(), counts.copy()  # of each state and the rarer ones
+        for state in range(states - 1, 0, -1):
+            mass[state - 1] += mass[state]
+            cases[state - 1] += cases[state]
+        self._shares, self._seen = stated[:-1] / mass[:-1], np.flatnonzero(cases[:-1])
+        self._row, self._mass, self._p = self._seen % rows, mass.take(self._seen), self._shares.take(self._seen)
+        self._q = mass[1:].take(self._seen) / self._mass
+        self._x, self._y = counts.take(self._seen), cases[1:].take(self._seen)
+        sizes = np.minimum(1 / _VARIANCES[:, None] / (self._p * self._q), ess.take(self._row) * self._mass)
+        logs, self._means = self._beta_binomial(sizes)
+        peak = logs.max(0)
         self._odds = np.exp(logs - peak)
-        self._by_level = self._odds @ _MIXTURES.T
+        self._by_level = _MIXTURES @ self._odds
         self._logs = np.log(self._by_level) + peak
-        self.log_marginals: Floats = self._logs.sum(0)  # ln P(the cases | each level)
+        self.log_marginals: Floats = self._logs.sum(1)  # ln P(the cases | each level)
 
     def log_marginals_by(self, table: Ints, tables: int) -> Floats:
         """(tables, levels), where the rows are those of several tables."""
-        return pooled(table[self._seen.nonzero()[0]], self._logs, tables)
+        return np.asarray((table.take(self._row) == np.arange(tables)[:, None]) @ self._logs.T)
 
     def _beta_binomial(self, sizes: Floats) -> tuple[Floats, Floats]:
-        """(choices, sizes): ln B(a + x, b + y) / B(a, b), and the posterior mean. The last prior is Jeffreys's."""
-        a, b = sizes * self._p, sizes * self._q
-        a[:, -1] = b[:, -1] = 0.5
-        x, y = a + self._x, b + self._y
-        terms = log_gamma(np.stack([x, y, a + b, a, b, x + y]))
-        return terms[:3].sum(0) - terms[3:].sum(0), x / (x + y)
+        """(sizes, choices): ln B(a + x, b + y) / B(a, b), and the posterior mean. The last prior is Jeffreys's."""
+        terms = np.empty((6, *sizes.shape))
+        x, y, size, a, b, total = terms
+        a[:], b[:] = sizes * self._p, sizes * self._q
+        a[-1] = b[-1] = 0.5
+        for first, second, out in ((a, self._x, x), (b, self._y, y), (a, b, size), (x, y, total)):
+            np.add(first, second, out=out)
+        return (_SIGNS @ log_gamma(terms).reshape(6, -1)).reshape(sizes.shape), x / total
 
     def mean(self, levels: Floats) -> Floats:
         """(rows, states): the posterior mean, given the posterior of the level for all rows or for each."""
-        levels = levels if levels.ndim == 1 else levels[self._seen.nonzero()[0]]
-        shares = self._shares.copy()
-        shares[self._seen] = (self._odds * ((levels / self._by_level) @ _MIXTURES) * self._means).sum(1)
-        one = np.ones((len(shares), 1))
-        rows = np.empty((len(shares), shares.shape[1] + 1))
-        rows[self._order] = np.hstack([shares, one]) * np.hstack([one, np.cumprod(np.maximum(1 - shares, 0), axis=1)])
+        levels = levels[:, None] if levels.ndim == 1 else levels[self._row].T
+        shares = np.ones(self._order.shape)
+        shares[:-1] = self._shares
+        shares.put(self._seen, (self._odds * (_MIXTURES.T @ (levels / self._by_level)) * self._means).sum(0))
+        shares[1:] *= np.cumprod(np.maximum(1 - shares[:-1], 0), axis=0)
+        rows = np.empty(self.counts.shape)
+        rows.put(self._order, shares)
         return rows
 
     def posterior(self, prior: Floats) -> tuple[Floats, float]:
@@ -107,8 +109,8 @@ class Scatter:
 
     def surprise(self, level: int) -> float:
         """ln Bayes factor of the worst number being anything, over its being as good as this level's usual ones."""
-        usual = self._odds[:, : level + 2] @ normalised(_MIXTURES[level, : level + 2])
-        return float(np.log(self._odds[:, -1] / np.maximum(usual, 1e-300) + 1e-300).max(initial=0.0))
+        usual = normalised(_MIXTURES[level, : level + 2]) @ self._odds[: level + 2]
+        return float(np.log(self._odds[-1] / np.maximum(usual, 1e-300) + 1e-300).max(initial=0.0))
 
     def excess(self, level: int) -> float:
         """The same or, if that is more, the ln Bayes factor of the table's likeliest level over this one."""
@@ -116,8 +118,8 @@ class Scatter:
 
     def by_size(self) -> Floats:
         """ln P(the cases) if each row is Dirichlet, for each of `_SIZES`, but for a few gross errors."""
-        logs = self._beta_binomial(np.r_[_SIZES, 1.0] * self._mass)[0]
-        return np.asarray(np.logaddexp(logs[:, :-1], logs[:, -1:] + math.log(GROSS)).sum(0))
+        logs = self._beta_binomial(np.r_[_SIZES, 1.0][:, None] * self._mass)[0]
+        return np.asarray(np.logaddexp(logs[:-1], logs[-1] + math.log(GROSS)).sum(1))
 
 
 class Roughness(NamedTuple):

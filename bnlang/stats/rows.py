@@ -20,7 +20,8 @@ def xlogy(x: ArrayLike, y: ArrayLike) -> Floats:
 
 def normalised(counts: NDArray[np.number[Any]]) -> Floats:
     """Rows scaled to sum to 1. An empty row stays 0."""
-    return np.asarray(counts / np.maximum(counts.sum(-1, keepdims=True), 1e-300))
+    counts = counts.astype(float, copy=False)
+    return np.asarray(counts / np.maximum(np.einsum("...i->...", counts), 1e-300)[..., None])  # `sum` is slower
 
 
 def distinct(rows: Ints) -> tuple[Ints, Ints]:

@@ -17,10 +17,24 @@ _erfc = np.frompyfunc(math.erfc, 1, 1)
 def log_gamma(x: Floats) -> Floats:
     """ln Γ(x) for x > 0, by Stirling's series at x + 4, to within 1e-8."""
     z = x + 4
-    square = z * z
-    series = (1 / 12 - (1 / 360 - 1 / (1260 * square)) / square) / z + math.log(2 * math.pi) / 2
-    product = x * (x + 3)
-    return np.asarray((z - 0.5) * np.log(z) - z + series - np.log(product * (product + 2)))
+    # In place, since this is the inner loop of the search.
+    inverse = 1 / z
+    work = inverse * inverse
+    series = work * (1 / 1260)
+    series -= 1 / 360
+    series *= work
+    series += 1 / 12
+    series *= inverse
+    series -= z
+    np.log(z, out=work)
+    z -= 0.5
+    work *= z
+    series += work
+    np.multiply(x, x + 3, out=work)
+    work *= work + 2
+    series -= np.log(work, out=work)
+    series += math.log(2 * math.pi) / 2
+    return series
 
 
 def log_normal_tail(z: ArrayLike) -> Floats:

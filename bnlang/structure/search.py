@@ -29,7 +29,7 @@ DIRECTED = 3.0  # the margin from which a new link's direction is stated
 _FORGOTTEN, _INTO_ROOT = 0.25, 12.0  # new links for each node; and the price for each one more, by resampling a survey
 _DETOUR = 8.0  # the most that a reversal may lose and still be tried, for the moves that it opens
 _SHOWN = 2  # new parents of a node that are tried on their tests' word
-# A climb is given up if this many steps as good as its next would leave it this far behind. Half of that changed results.
+# A climb ends if so many steps as good as its next would leave it so far behind. Half would change results.
 _STEPS, _FAR_BEHIND = 3, 20.0
 _TIE = 1e-6
 
