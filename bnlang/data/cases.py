@@ -11,18 +11,9 @@ from bnlang.data.batch import Batch, resized
 from bnlang.data.batched_counts import FamilyGroup, group_families
 from bnlang.data.coding import LABEL, Coder
 from bnlang.data.contingency import BitPositions, Indicators
-from bnlang.data.counting import (
-    Crossed,
-    FamilyCounts,
-    add_counts,
-    as_cases,
-    count_group,
-    locate,
-    marginal_counts,
-    rows_of,
-    widened,
-)
+from bnlang.data.counting import Crossed, FamilyCounts, add_counts, count_family, count_group, rows_of
 from bnlang.data.fingerprint import chance_of_repeat, ends, fingerprint
+from bnlang.data.joints import Joint, Joints
 from bnlang.data.problems import Problem
 from bnlang.data.threads import in_threads
 from bnlang.errors import BnlangError
@@ -62,7 +53,7 @@ class Cases:
         self.problems: tuple[Problem, ...] = ()
         self.coder, self._scan = coder, scan
         self._families: dict[tuple[str, ...], FamilyCounts] = {}
-        self._widened: dict[tuple[str, frozenset[str]], tuple[tuple[str, ...], Ints, Ints]] = {}
+        self._joints = Joints()
         self._ends: dict[str, int | None] = {}
         self._repeats: dict[float, float] = {}
         self._indicators: dict[Batch, Indicators] = {}
@@ -132,16 +123,13 @@ class Cases:
     def family(self, child: str, parents: Sequence[str]) -> FamilyCounts:
         return self._families.get((*parents, child)) or self.families([(child, parents)])[0]
 
-    def keep(self, child: str, parents: Sequence[str], other: str, counts: Ints) -> None:
-        """What `crossed` gave for one other node: the family with that parent too then needs no pass of its own."""
-        names = (*parents, other)
-        self._widened[child, frozenset(names)] = names, self.family(child, parents).configs, counts
-
     def families(self, requests: Iterable[Family], progress: Progress = silent) -> list[FamilyCounts]:
         keys = [(*parents, child) for child, parents in requests]
-        for key in keys if self._widened else ():
-            if key not in self._families and (kept := self._widened.pop((key[-1], frozenset(key[:-1])), None)):
-                self._families[key] = widened(*kept[1:], [kept[0].index(name) for name in key[:-1]])
+        for key in keys:
+            if key not in self._families and (joint := self._joints.holding(key, but=1)):
+                other = next((node for node in key if node not in joint.axes), key[-1])
+                if len(cells := joint.beside(other, self._positions.of([other])[0])):
+                    self._families[key] = count_family(cells, key, self.sizes)
         found = {
             key: FamilyCounts(np.zeros((0, len(key) - 1), np.intp), np.zeros((0, self.sizes[key[-1]]), np.int64))
             for key in keys
@@ -173,11 +161,22 @@ class Cases:
         for batch, indicators in zip(new, spread(partial(Indicators, spans=self._spans), new), strict=True):
             progress("counting", 0.0)
             self._indicators[batch] = indicators
-        grouped = self._family_groups([(*parents, child) for child, parents, _ in requests])
-        for index, answers in enumerate(spread(partial(self._cross_in_memory, requests), grouped)):
-            for answer in answers:
+        pending = []
+        for request in requests:
+            if joint := self._joints.holding((request[0], *request[1])):
+                yield self._add(joint, self._blank(request))
+            else:
+                pending.append(request)
+        grouped = self._groups_of(pending)
+        jobs = [(*each, self._axes(family_group)) for family_group in grouped for each in self._indicators.items()]
+        parts = (spread if len(jobs) > 1 else map)(lambda job: Joint.of(*job), jobs)
+        for index, family_group in enumerate(grouped):
+            joint = Joint.total(list(islice(parts, len(self._kept))))
+            if joint.axes == family_group.nodes:
+                self._joints.keep(joint)
+            for member in family_group.members:
                 progress("counting", index / len(grouped))
-                yield answer
+                yield self._add(joint, self._blank(pending[member]))
 
     def in_pieces(self, child: str, parents: Sequence[str], others: Sequence[str]) -> list[Request]:
         """Requests for `crossed` whose counts are each small enough to be tested at once."""
@@ -195,19 +194,25 @@ class Cases:
     def _family_groups(self, families: Sequence[Sequence[str]]) -> list[FamilyGroup]:
         return group_families(families, self._spans, min(self._rows, self._batch_size))
 
-    def _cross_in_memory(self, requests: Sequence[Request], family_group: FamilyGroup) -> list[Answer]:
-        answers = [self._blank(requests[member]) for member in family_group.members]
-        for batch, indicators in self._indicators.items():
-            self._add(batch, indicators, (family_group, answers))
-        return answers
+    def _groups_of(self, requests: Sequence[Request]) -> list[FamilyGroup]:
+        return self._family_groups([(*parents, child) for child, parents, _ in requests])
+
+    def _axes(self, family_group: FamilyGroup) -> Mapping[str, int]:
+        """A family by itself has no use for the cases in which it has a gap."""
+        return (
+            family_group.nodes if family_group.members[1:] else {name: self.sizes[name] for name in family_group.nodes}
+        )
 
     def _cross_in_one_pass(self, requests: Sequence[Request], progress: Progress) -> list[Answer]:
-        answers = [self._blank(request) for request in requests]
-        grouped = self._family_groups([(*parents, child) for child, parents, _ in requests])
-        jobs = [(family_group, [answers[member] for member in family_group.members]) for family_group in grouped]
-        done = 0
+        answers, grouped, done = [self._blank(request) for request in requests], self._groups_of(requests), 0
+
+        def add(batch: Batch, indicators: Indicators, family_group: FamilyGroup) -> None:
+            joint = Joint.of(batch, indicators, self._axes(family_group))
+            for member in family_group.members:
+                self._add(joint, answers[member])
+
         for batch in self.batches():
-            for _ in in_threads(partial(self._add, batch, Indicators(batch, self._spans)), jobs):
+            for _ in in_threads(partial(add, batch, Indicators(batch, self._spans)), grouped):
                 progress("counting", done / self.total)
             done += batch.count()
         return answers
@@ -232,25 +237,18 @@ class Cases:
         _, offsets = self._positions.of(others)
         return request, Crossed(family, np.zeros((np.count_nonzero(family.counts), offsets[-1]), np.int64), offsets)
 
-    def _add(self, batch: Batch, indicators: Indicators, job: tuple[FamilyGroup, list[Answer]]) -> None:
+    def _add(self, joint: Joint, answer: Answer) -> Answer:
         give_way()
-        family_group, answers = job
-        is_shared = len(answers) > 1
-        if not (answers := [answer for answer in answers if answer[1].cells.size]):
-            return
-        cells = locate(batch, list(family_group.nodes), family_group.nodes if is_shared else self.sizes)
-        joint = indicators.cross(cells)
-        for (child, parents, others), crossed in answers:
-            give_way()
-            own, counts = cells, joint.take(self._positions.of(others)[0], axis=1)
-            if is_shared:
-                own = locate(as_cases(cells, family_group), (*parents, child), self.sizes)
-                counts = marginal_counts(own, counts)
-            if len(counts) == len(crossed.cells):
-                crossed.cells[:] += counts
-            else:
-                index = (crossed.family.counts > 0).cumsum().reshape(crossed.family.counts.shape) - 1
-                crossed.cells[index[rows_of(crossed.family, own.states[:, :-1]), own.states[:, -1]]] += counts
+        (child, parents, others), crossed = answer
+        own = joint._replace(counts=joint.counts.take(self._positions.of(others)[0], axis=1))
+        own = own.margin({name: self.sizes[name] for name in (*parents, child)})
+        if len(own.counts) == len(crossed.cells):
+            crossed.cells[:] += own.counts
+        elif len(own.counts):
+            states = np.stack([own.cells.columns[name] for name in (*parents, child)], axis=1)
+            index = (crossed.family.counts > 0).cumsum().reshape(crossed.family.counts.shape) - 1
+            crossed.cells[index[rows_of(crossed.family, states[:, :-1]), states[:, -1]]] += own.counts
+        return answer
 
     def where(self, pattern: Mapping[str, int]) -> int | None:
         """The line of the first case that has these states, if any has."""

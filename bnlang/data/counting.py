@@ -1,7 +1,7 @@
 """Counts of a family's cells. They add up across batches, and exist only where there are cases."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -90,33 +90,24 @@ def count_family(batch: Batch, family: Sequence[str], sizes: Mapping[str, int]) 
     return FamilyCounts(parents[is_first], counts)
 
 
-def widened(configs: Ints, crossed: Ints, order: Sequence[int]) -> FamilyCounts:
-    """From (S, states, states of one more parent), with all the parents in this order."""
-    rows, states = np.nonzero(crossed.any(1))
-    columns = np.concatenate([configs.T[:, rows], states[None]])[order]
-    sorting = np.lexsort(columns[::-1])
-    return FamilyCounts(columns.T[sorting], crossed[rows[sorting], :, states[sorting]])
-
-
 def count_group(
     batch: Batch, family_group: FamilyGroup, families: Sequence[Sequence[str]], sizes: Mapping[str, int]
 ) -> list[FamilyCounts]:
     """The counts of each of the group's members."""
     if len(family_group.members) > 1:
-        cells = locate(batch, list(family_group.nodes), family_group.nodes)
-        batch = as_cases(cells, family_group, _totals(batch, cells))
+        batch = condensed(batch, family_group.nodes)
     return [count_family(batch, families[member], sizes) for member in family_group.members]
 
 
-def as_cases(cells: JointCells, family_group: FamilyGroup, weights: Ints | None = None) -> Batch:
+def condensed(batch: Batch, axes: Mapping[str, int]) -> Batch:
+    """The distinct cases over these nodes, with their numbers as weights."""
+    cells = locate(batch, list(axes), axes)
+    return as_cases(cells, axes, _totals(batch, cells))
+
+
+def as_cases(cells: JointCells, nodes: Iterable[str], weights: Ints | None = None) -> Batch:
     """One case for each occupied cell of a joint table."""
-    return Batch(dict(zip(family_group.nodes, cells.states.T, strict=True)), weights, cells.occupied)
-
-
-def marginal_counts(cells: JointCells, rows: Ints) -> Ints:
-    """For each occupied cell, the sum of the rows of its cases."""
-    sizes = cells.sizes[cells.occupied]
-    return np.add.reduceat(rows[np.argsort(cells.ids, kind="stable")[: sizes.sum()]], np.cumsum(sizes) - sizes)
+    return Batch(dict(zip(nodes, cells.states.T, strict=True)), weights, cells.occupied)
 
 
 def _totals(batch: Batch, cells: JointCells) -> Ints:

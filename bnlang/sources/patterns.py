@@ -1,11 +1,13 @@
 """The distinct cases over some columns, for methods that need whole cases and not counts."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bnlang.data import Cases
+from bnlang.data.counting import DENSE_CELLS, condensed
 from bnlang.model import Floats, Ints
 from bnlang.stats.rows import distinct
 
@@ -52,8 +54,13 @@ class Patterns:
 
 def gather(cases: Cases, nodes: tuple[str, ...], limit: int, divisor: float = 1.0) -> Patterns:
     found = Patterns(nodes, np.zeros((0, len(nodes)), np.uint8), np.zeros(0))
+    spans = {node: cases.sizes[node] + bool(cases.missing[node]) for node in nodes}
     for index, batch in enumerate(cases.batches()):
-        codes = np.stack([batch.columns[node] for node in nodes]).T
+        if math.prod(spans.values()) <= DENSE_CELLS:  # counting is faster than ranking
+            batch = condensed(batch, spans)
+        codes = np.stack(
+            [batch.columns[node] for node in nodes], dtype=np.min_scalar_type(max(spans.values())), casting="unsafe"
+        ).T
         new = Patterns(nodes, codes, batch.multiplicities() / divisor)
         if found.share < 1:
             new = new.sampled(found.share, np.random.default_rng(index))

@@ -135,7 +135,6 @@ def _candidates(
         log_p = np.minimum(screen(crossed.cells * scale, crossed.strata, offsets), pooled).round(6)
         for i in np.argsort(log_p, kind="stable")[:_CANDIDATES].tolist():
             if log_p[i] < _SIEVE:
-                cases.keep(child, parents, others[i], crossed.dense(i))
                 found.append((log_p[i], others[i], tables[:, :, offsets[i] : offsets[i + 1]]))
     best = sorted(found, key=lambda each: each[:2])[:_CANDIDATES]
     return tuple(name for _, name, table in best if GTest(table).matters(tolerance))
