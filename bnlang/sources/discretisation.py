@@ -12,7 +12,7 @@ from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.sources.patterns import Patterns
 from bnlang.stats.independence import GTest
-from bnlang.stats.rows import best_fit, distinct
+from bnlang.stats.rows import best_fit, distinct, xlogy
 
 Cuts = tuple[float, ...]
 Family = tuple[str, ...]  # the parents, and then the child
@@ -32,7 +32,7 @@ class FineBins:
         self.name, self.edges, self._columns, self._weights = name, edges, columns, weights
         self._descending, self._recorded = descending, source.recorded
         self._sizes = {**source.cases.sizes, name: len(edges) + 1}
-        self._fine: dict[Family, tuple[Patterns, Ints, Ints]] = {}  # with the other parents' configurations
+        self._fine: dict[Family, tuple[Ints, Ints, Ints, Floats]] = {}
         self._below = np.cumsum(np.bincount(columns[name], weights, len(edges) + 1))
 
     def records(self, family: Family) -> bool:
@@ -40,25 +40,27 @@ class FineBins:
 
     def family(self, family: Family, cuts: Cuts) -> tuple[Ints, Floats]:
         """The parents' configurations that occur, and the child's counts in each."""
+        rest, counts = self._counts(family, cuts)
+        if family[-1] == self.name:
+            return rest, counts[:, :, 0]
+        others, own = counts.any(2).nonzero()
+        return np.insert(rest[others], family.index(self.name), own, axis=1), counts[others, own]
+
+    def _counts(self, family: Family, cuts: Cuts) -> tuple[Ints, Floats]:
+        """The other parents' configurations, and (those, the node's states, the states of its child or 1)."""
+        states = 1 if family[-1] == self.name else self._sizes[family[-1]]
         if family not in self._fine:
             codes = np.stack([self._columns[name] for name in family], axis=1)
             cases = Patterns(family, codes, self._weights).merged(family)[0]
             cases = cases.complete({name: self._sizes[name] for name in family})
             rest, row = distinct(cases.codes[:, [axis for axis, name in enumerate(family[:-1]) if name != self.name]])
-            self._fine[family] = cases, rest, row
-        cases, rest, row = self._fine[family]
+            cell = row * states + cases.column(family[-1]) * (family[-1] != self.name)
+            self._fine[family] = rest, cell, cases.column(self.name).astype(np.intp), cases.weights
+        rest, cell, fine, weights = self._fine[family]
         state = np.searchsorted(cuts, (-math.inf, *self.edges), side="right")
-        state = (len(cuts) - state if self._descending else state)[cases.column(self.name)]
-        if family[-1] == self.name:
-            counts = np.bincount(row * (len(cuts) + 1) + state, cases.weights, len(rest) * (len(cuts) + 1))
-            return rest, counts.reshape(len(rest), len(cuts) + 1).astype(float)
-        row, states = row * (len(cuts) + 1) + state, self._sizes[family[-1]]
-        counts = np.bincount(
-            row * states + cases.column(family[-1]), cases.weights, len(rest) * (len(cuts) + 1) * states
-        )
-        counts = counts.reshape(-1, states)
-        others, own = np.divmod(seen := np.flatnonzero(counts.any(1)), len(cuts) + 1)
-        return np.insert(rest[others], family.index(self.name), own, axis=1), counts[seen].astype(float)
+        state, size = len(cuts) - state if self._descending else state, len(rest) * states
+        counts = np.bincount((state * size).take(fine) + cell, weights, (len(cuts) + 1) * size).astype(float)
+        return rest, counts.reshape(len(cuts) + 1, len(rest), states).swapaxes(0, 1)
 
     def independence(self, family: Family, other: str, cuts: Cuts) -> GTest:
         """Of the child and `other`, given the parents."""
@@ -72,8 +74,11 @@ class FineBins:
         """The log-likelihood that the node's links gain beyond chance (Friedman and Goldszmidt, 1996)."""
         total = 0.0
         for family in families:
-            counts = self.family(family, cuts)[1]
-            total += best_fit(counts).sum() - (np.count_nonzero(counts) - len(counts)) / 2
+            counts = self._counts(family, cuts)[1]
+            counts = counts[:, :, 0] if family[-1] == self.name else counts
+            sizes = np.einsum("...i->...", counts)
+            total += xlogy(counts, counts).sum() - xlogy(sizes, sizes).sum()
+            total -= (np.count_nonzero(counts) - np.count_nonzero(sizes)) / 2
             if family[-1] == self.name:
                 total -= best_fit(counts.sum(0)) - len(cuts) / 2
         return float(total)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,11 @@ class Patterns:
         return len(self.codes)
 
     def column(self, node: str) -> Ints:
-        return self.codes[:, self.nodes.index(node)]
+        return self._columns[self.nodes.index(node)]
+
+    @cached_property
+    def _columns(self) -> Ints:
+        return np.ascontiguousarray(self.codes.T)
 
     def merged(self, nodes: Sequence[str]) -> tuple["Patterns", Ints]:
         """The patterns over some of the columns, and which of them each of ours became."""
@@ -37,7 +42,7 @@ class Patterns:
         kept = np.ones(len(self), bool)
         for node, size in states.items():
             kept &= self.column(node) < size
-        return Patterns(self.nodes, self.codes[kept], self.weights[kept], self.share)
+        return self if kept.all() else Patterns(self.nodes, self.codes[kept], self.weights[kept], self.share)
 
     def thinned(self, limit: int) -> "Patterns":
         """A seeded random sample of the cases, with no more than `limit` patterns."""

@@ -33,13 +33,18 @@ def fit_confusion(truth: Floats, recorded: Ints, weights: Floats, worth: float =
     states, total = truth.shape[1], float(weights.sum())
     same = np.arange(states)
     baseline = float(weights @ np.log(truth[np.arange(len(truth)), recorded]))
-    cells = (same * states + recorded[:, None].astype(np.intp)).ravel()
+    # Sorted by their reading, the cases of each column of the matrix are one product.
+    order = np.argsort(recorded, kind="stable")
+    ends = np.cumsum(np.bincount(recorded, minlength=states))[:-1]
+    by_reading = list(zip(np.split(truth[order], ends), np.split(weights[order], ends), strict=True))
 
     def expect(matrix: Floats) -> tuple[float, Floats]:
-        joint = truth * matrix.T[recorded]
-        likelihood = np.maximum(joint @ np.ones(states), 1e-300)
-        counts = np.bincount(cells, (joint * (weights / likelihood)[:, None]).ravel(), states**2)
-        return float(weights @ np.log(likelihood)) - baseline, counts.reshape(states, states).astype(float)
+        gain, slopes = -baseline, np.empty((states, states))
+        for reading, (own, cases) in enumerate(by_reading):
+            likelihood = np.maximum(own @ matrix[:, reading], 1e-300)
+            gain += float(cases @ np.log(likelihood))
+            slopes[:, reading] = cases / likelihood @ own
+        return gain, slopes * matrix
 
     def fit(update: Callable[[Floats], Floats], start: Floats) -> tuple[float, Floats]:
         def step(tables: Tables) -> tuple[float, Tables]:

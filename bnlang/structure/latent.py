@@ -6,7 +6,7 @@ pays for each member, so it wins only where the members depend on each other in 
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from bnlang.model import Floats, Ints, Link
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
 from bnlang.stats.em import Tables, maximise
-from bnlang.stats.rows import distinct, normalised, pooled
+from bnlang.stats.rows import distinct, normalised
 from bnlang.stats.thresholds import DECISIVE
 from bnlang.structure.family import Family, FamilyScores
 from bnlang.structure.search import Edit, Graph, Search, ancestors
@@ -108,45 +108,49 @@ def _fit(source: CaseSource, families: tuple[Family, ...]) -> tuple[float, float
     """
     cases = source.patterns(tuple(sorted({name for each in families for name in (each.base.node.name, *each.parents)})))
     weights = cases.weights * source.family(cases.nodes[0], ())[1].sum() / cases.weights.sum()
-    rows, states, means = [], [], []
-    for family in families:
-        node = family.base.node
-        configs, row = distinct(cases.codes[:, list(map(cases.nodes.index, family.parents))])
-        state = cases.column(node.name).astype(np.intp)
-        counts = pooled(row, np.eye(len(node.states))[state] * weights[:, None], len(configs))
-        rows.append(row)
-        states.append(state)
-        means.append(FamilyScores(source, [family], [(configs, counts)]).means())
-    cells = [row * mean.shape[1] + state for row, state, mean in zip(rows, states, means, strict=True)]
-    baseline = sum(float(weights @ np.log(mean.ravel()[cell])) for mean, cell in zip(means, cells, strict=True))
+    fits = [_rows(source, family) for family in families]
+    # All members' rows stand in one table, whose states are padded with zeros.
+    owner = np.arange(len(fits)).repeat([len(each) for _, each in fits])
+    width, starts = max(each.shape[1] for _, each in fits), np.flatnonzero(np.diff(owner, prepend=-1))
+    means = np.zeros((len(owner), width))
+    rows, states = np.empty((2, len(fits), len(cases)), np.intp)
+    for index, (family, (configs, mean)) in enumerate(zip(families, fits, strict=True)):
+        means[owner == index, : mean.shape[1]] = mean
+        own = cases.codes[:, list(map(cases.nodes.index, family.parents))]
+        rows[index] = starts[index] + distinct(np.vstack([configs, own]))[1][len(configs) :]
+        states[index] = cases.column(family.base.node.name)
+    cells = rows * width + states
+    baseline = float(np.log(means.take(cells)).sum(0) @ weights)
 
     def step(tables: Tables) -> tuple[float, Tables]:
-        prior, offsets, tilts = tables[0], tables[1::2], tables[2::2]
-        given = [normalised(offset * tilt[:, None]) for offset, tilt in zip(offsets, tilts, strict=True)]
-        joint = prior[:, None] * np.prod(
-            [each.reshape(2, -1)[:, cell] for each, cell in zip(given, cells, strict=True)], 0
-        )
+        prior, offsets, tilts = tables
+        given = normalised(offsets * tilts.take(owner, axis=1))
+        joint = prior[:, None] * given.reshape(2, -1).take(cells, axis=1).prod(1)
         total = joint.sum(0) + 1e-300
         posterior = joint * (weights / total)
-        learned = [normalised(posterior.sum(1))]
-        for mean, cell, offset, tilt, each in zip(means, cells, offsets, tilts, given, strict=True):
-            counts = np.array([np.bincount(cell, part, mean.size) for part in posterior]).reshape(each.shape)
-            tilt = normalised(tilt * (counts.sum(1) + 1) / ((each * counts.sum(2, keepdims=True)).sum(1) + 1))
-            within = normalised(counts.sum(2).T + prior).T[..., None]
-            learned += [normalised(offset * mean / (within * normalised(offset * tilt[:, None])).sum(0)), tilt]
+        counts = np.array([np.bincount(cells.ravel(), np.tile(each, len(fits)), means.size) for each in posterior])
+        counts = counts.reshape(given.shape)
+        sizes = np.einsum("hrs->hr", counts)
+        seen, expected = (np.add.reduceat(each, starts, axis=1) + 1 for each in (counts, given * sizes[..., None]))
+        tilts = normalised(tilts * seen / expected)
+        mixed = np.einsum("rh,hrs->rs", normalised(sizes.T + prior), normalised(offsets * tilts.take(owner, axis=1)))
+        learned = [normalised(posterior.sum(1)), normalised(offsets * means / (mixed + 1e-300)), tilts]
         return float(weights @ np.log(total)) - baseline, learned
 
-    start: Tables = [np.full(2, 0.5)]
-    for mean, tilt in zip(means, _leading_tilts(rows, states, means, weights), strict=True):
-        start += [mean, tilt]
-    gain, tables = maximise(step, start, rounds=12, precision=0.5)
+    tilts = _leading_tilts(np.eye(width)[states.T] - means[rows.T], weights) * (means[starts] > 0)
+    gain, tables = maximise(step, [np.full(2, 0.5), means, normalised(tilts)], rounds=12, precision=0.5)
     return gain, float(tables[0].min())
 
 
-def _leading_tilts(rows: Sequence[Ints], states: Sequence[Ints], means: list[Floats], weights: Floats) -> Tables:
-    """Where EM starts: the first principal component of the residuals, without each member's own variance."""
-    parts = [np.eye(mean.shape[1])[state] - mean[row] for row, state, mean in zip(rows, states, means, strict=True)]
-    residuals, owner = np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-    leading = np.linalg.eigh((residuals.T * weights) @ residuals * (owner[:, None] != owner))[1][:, -1]
-    leading /= 2 * np.abs(leading).max()
-    return [normalised(np.exp(np.outer([1, -1], leading[owner == index]))) for index in range(len(parts))]
+@remembered
+def _rows(source: CaseSource, family: Family) -> tuple[Ints, Floats]:
+    """The configurations that occur, and their posterior means."""
+    counted = source.family(family.base.node.name, family.parents)
+    return counted[0], FamilyScores(source, [family], [counted]).means()
+
+
+def _leading_tilts(residuals: Floats, weights: Floats) -> Floats:
+    """Where EM starts: the first principal component of (cases, members, states), less each member's own variance."""
+    flat, owner = residuals.reshape(len(weights), -1), np.arange(residuals.shape[1]).repeat(residuals.shape[2])
+    leading = np.linalg.eigh((flat.T * weights) @ flat * (owner[:, None] != owner))[1][:, -1]
+    return np.exp(np.multiply.outer([1, -1], leading.reshape(residuals.shape[1:]) / (2 * np.abs(leading).max())))

@@ -290,10 +290,9 @@ class Search:
         changed = [each for each in graph if graph[each] != start[each]]
         # A turned link may let one between distant nodes through, so the nodes above it look again.
         near, held = {*changed, *ancestors(graph, name).intersection(near)}, [frozenset((name, p)) for p in parents]
+        turned = self.climb(start, near, held, graph)
         if len(parents) > 1:  # most of them only patched the first one's direction
-            turned = self.climb(self.climb(start, near, held), changed)
-        else:
-            turned = self.climb(start, near, held, graph)
+            turned = self.climb(turned, changed)
         return turned if self.gain(turned, graph) > _TIE else None
 
     def _higher(self, graph: Graph, other: Graph, edit: Edit) -> Graph | None:

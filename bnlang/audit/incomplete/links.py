@@ -23,11 +23,11 @@ def disputes(
     """Parents whose state shifts the node's odds. A score test picks the few that are worth fitting."""
     node, cases, pattern = cluster.network[name], likelihood.cases, likelihood.pattern_of_case
     residuals = rows.residuals()[pattern]
-    moments = np.c_[residuals, residuals**2] * cases.weights[:, None]
+    moments = (np.c_[residuals, residuals**2] * cases.weights[:, None]).astype(np.float32)  # enough for a screen
     scored = []
     for parent in candidates:
-        values = np.arange(len(cluster.network[parent].states))
-        score, variance = np.hsplit((cases.column(parent) == values[:, None]) @ moments, 2)
+        values = np.arange(len(cluster.network[parent].states), dtype=cases.codes.dtype)
+        score, variance = np.hsplit((cases.column(parent) == values[:, None]).astype(np.float32) @ moments, 2)
         scored.append((float((score**2 / (variance + 1e-9)).max()), parent))
     for z2, parent in sorted(scored, reverse=True)[:MOST_TRIED]:
         if z2 < SCREEN_Z2 or not fits_table(cluster.network.shape((*node.parents, parent)), len(node.states)):
