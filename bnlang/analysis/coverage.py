@@ -1,8 +1,7 @@
 """How much of a net its sources could judge. Without this, no warning could as well mean no test."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from bnlang.audit.finding import Audit
 from bnlang.audit.rules import rule
@@ -27,8 +26,7 @@ REASONS: dict[Standing, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(NamedTuple):
     tables: Mapping[str, Standing]
     links: frozenset[Link]  # those that were judged
 

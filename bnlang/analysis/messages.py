@@ -1,6 +1,5 @@
 """Diagnostics with lines and columns, which outlive the net and the cases that they came from."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bnlang.analysis.result import NOWHERE, Analysis
@@ -29,8 +28,7 @@ class Excerpt(NamedTuple):
     after: str
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     diagnostic: Diagnostic
     location: Location
     excerpt: Excerpt | None

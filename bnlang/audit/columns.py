@@ -180,7 +180,7 @@ def _mend(
     gain, found = MisclassificationModel([member], families, level, tolerance, cases).mend() or (0.0, None)
     if not found or gain < _PLAIN_GAIN:
         return None
-    return gain / cases.share, replace(found, gain=found.gain / cases.share, cut_gain=found.cut_gain / cases.share)
+    return gain / cases.share, found._replace(gain=found.gain / cases.share, cut_gain=found.cut_gain / cases.share)
 
 
 @remembered

@@ -49,8 +49,7 @@ class Recut(NamedTuple):
     children: tuple[tuple[Node, tuple[int, ...]], ...] = ()  # each with the written row that each of its rows came from
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(NamedTuple):
     """Related information: a place in the net, or a line of the finding's source."""
 
     message: str

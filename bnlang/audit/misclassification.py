@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class MisclassificationModel:
         options, labels, same = [fitted], fitted.matrix.argmax(1), np.eye(len(fitted.matrix))
         # A link that is missing nearby looks like noise on top of swapped labels.
         if len(set(labels)) == len(labels):
-            options.append(replace(fitted, kind="relabelled", matrix=same[labels], labels=labels, noise=0.0))
+            options.append(fitted._replace(kind="relabelled", matrix=same[labels], labels=labels, noise=0.0))
         before = self._excess(same)
         for confusion in options:
             after = self._excess(confusion.matrix)

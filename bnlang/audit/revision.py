@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +16,7 @@ from bnlang.stats.thresholds import DECISIVE
 _MOST_TRIED = 4  # noisy-max causes refitted in each step
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(NamedTuple):
     """The tests of one table: of each configuration, then of each written row that covers several, on their sum."""
 
     configs: Ints

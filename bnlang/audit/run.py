@@ -63,7 +63,6 @@ def _against(
     network: Network, source: Source, alpha: float, progress: Progress
 ) -> tuple[list[Finding], Network, Reviser | None]:
     # A net without sources should not wait for these imports.
-    from bnlang.audit.rules import disputed_group, minor_disputes
     from bnlang.audit.search import search
     from bnlang.audit.working import WorkingCopy
     from bnlang.stats.thresholds import FIRMEST_ESS, QUERY_SHARE
@@ -77,19 +76,27 @@ def _against(
         copy = WorkingCopy(network, cases, alpha, progress)
         causes = search(copy)
         repaired, reviser, size = copy.network, copy.reviser, float(cases.effective_size)
-        notes = list(_overruled(network, (found for rule in needing("source") for found in rule.check_cases(copy))))
+        rules = [*(needing("proposals") if network.proposals else ()), *needing("source")]
+        notes = list(_overruled(network, (found for rule in rules for found in rule.check_cases(copy))))
         notes += impossible_case.unexplained(impossible, causes)
     else:
         from bnlang.audit.opinion.search import judge
 
         causes, repaired = judge(network, source, alpha * (1 - QUERY_SHARE))
         notes, reviser, size = [], None, FIRMEST_ESS
-    causes = disputed_group.gathered(network, source.name, causes)
+    if network.groups:
+        from bnlang.audit.rules import disputed_group
+
+        causes = disputed_group.gathered(network, source.name, causes)
     if network.query_sets:
         from bnlang.audit import queries
 
         causes = queries.judge(network, source, causes, repaired, alpha * QUERY_SHARE)
-    return [*minor_disputes.gathered(network, source.name, size, causes), *notes], repaired, reviser
+    if causes:
+        from bnlang.audit.rules import minor_disputes
+
+        causes = minor_disputes.gathered(network, source.name, size, causes)
+    return [*causes, *notes], repaired, reviser
 
 
 def _overruled(network: Network, notes: Iterable[Finding]) -> Iterable[Finding]:

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-Needs = Literal["net", "queries", "source"]  # a rule's module is loaded only where there is this to check
+# A rule's module is loaded only where there is this to check. A `dispute` is a test that has fired.
+Needs = Literal["net", "queries", "source", "proposals", "dispute"]
 # `nodes` is a list of two or more, `size` is `below NUMBER`, and `nothing` covers all of the rule's findings.
 Subject = Literal["link", "node", "row", "group", "query", "nodes", "size", "nothing"]
 
@@ -14,26 +15,26 @@ class Entry(NamedTuple):
 
 
 AUDIT_RULES = {
-    "coarse-cuts": Entry("source", ("node",)),
+    "coarse-cuts": Entry("dispute", ("node",)),
     "dependent-cases": Entry("source", is_premise=True),
-    "disputed-group": Entry("source", ("group",)),
-    "disputed-node": Entry("source", ("node",)),
+    "disputed-group": Entry("dispute", ("group",)),
+    "disputed-node": Entry("dispute", ("node",)),
     "disputed-query": Entry("queries", ("query",)),
-    "disputed-table": Entry("source", ("node", "row")),
+    "disputed-table": Entry("dispute", ("node", "row")),
     "drift": Entry("source", ("node",)),
     "failed-assert": Entry("queries"),
-    "hidden-cause": Entry("source", ("nodes",)),
+    "hidden-cause": Entry("dispute", ("nodes",)),
     "idle-link": Entry("net", ("link",)),
     "impossible-case": Entry("source", ("node",)),
     "impossible-query": Entry("queries"),
-    "minor-disputes": Entry("source", ("size",)),
-    "missing-link": Entry("source", ("link",)),
-    "proposal": Entry("source"),
-    "reversed-link": Entry("source", ("link",)),
-    "rough-numbers": Entry("source", ("nothing",)),
+    "minor-disputes": Entry("dispute", ("size",)),
+    "missing-link": Entry("dispute", ("link",)),
+    "proposal": Entry("proposals"),
+    "reversed-link": Entry("dispute", ("link",)),
+    "rough-numbers": Entry("dispute", ("nothing",)),
     "selected-cases": Entry("source", is_premise=True),
     "stale-accept": Entry("net"),
-    "superfluous-link": Entry("source", ("link",)),
+    "superfluous-link": Entry("dispute", ("link",)),
     "too-little-data": Entry("source", ("link", "node")),
     "untested": Entry("source", ("link", "node")),
 }

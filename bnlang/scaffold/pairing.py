@@ -13,7 +13,6 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from bnlang.data.spelling import fold
 from bnlang.data.states import StateReader
@@ -178,6 +177,8 @@ def _assign(options: Mapping[str, list[Pair]], least: float) -> dict[str, Pair]:
     gains = np.zeros((len(lists), max((column + 1 for pairs in lists for column in pairs), default=0)))
     for row, pairs in enumerate(lists):
         gains[row, list(pairs)] = [pair.score - least + 1e-9 for pair in pairs.values()]
+    from scipy.optimize import linear_sum_assignment  # slow to import, and `init` has no use for it
+
     picks = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
     return {pair.node: pair for row, column in picks if (pair := lists[row].get(int(column)))}
 

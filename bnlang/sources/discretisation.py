@@ -43,7 +43,7 @@ class FineBins:
         rest, counts = self._counts(family, cuts)
         if family[-1] == self.name:
             return rest, counts[:, :, 0]
-        others, own = counts.any(2).nonzero()
+        others, own = np.nonzero(counts.sum(2))
         return np.insert(rest[others], family.index(self.name), own, axis=1), counts[others, own]
 
     def _counts(self, family: Family, cuts: Cuts) -> tuple[Ints, Floats]:
@@ -56,10 +56,10 @@ class FineBins:
             rest, row = distinct(cases.codes[:, [axis for axis, name in enumerate(family[:-1]) if name != self.name]])
             cell = row * states + cases.column(family[-1]) * (family[-1] != self.name)
             self._fine[family] = rest, cell, cases.column(self.name).astype(np.intp), cases.weights
-        rest, cell, fine, weights = self._fine[family]
+        rest, cells, fine, weights = self._fine[family]
         state = np.searchsorted(cuts, (-math.inf, *self.edges), side="right")
-        state, size = len(cuts) - state if self._descending else state, len(rest) * states
-        counts = np.bincount((state * size).take(fine) + cell, weights, (len(cuts) + 1) * size).astype(float)
+        starts = (len(cuts) - state if self._descending else state) * (size := len(rest) * states)
+        counts = np.bincount(starts.take(fine) + cells, weights, (len(cuts) + 1) * size).astype(float)
         return rest, counts.reshape(len(cuts) + 1, len(rest), states).swapaxes(0, 1)
 
     def independence(self, family: Family, other: str, cuts: Cuts) -> GTest:

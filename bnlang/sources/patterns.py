@@ -24,7 +24,7 @@ class Patterns:
         return len(self.codes)
 
     def column(self, node: str) -> Ints:
-        return self._columns[self.nodes.index(node)]
+        return np.asarray(self._columns[self.nodes.index(node)])
 
     @cached_property
     def _columns(self) -> Ints:

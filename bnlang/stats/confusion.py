@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +13,7 @@ from bnlang.stats.rows import bic_penalty, normalised, pooled
 Kind = Literal["faithful", "relabelled", "noisy", "unrelated", "confused"]
 
 
-@dataclass(frozen=True)
-class Confusion:
+class Confusion(NamedTuple):
     kind: Kind
     matrix: Floats  # (true, recorded)
     gain: float  # in log-likelihood over a faithful column

@@ -39,26 +39,26 @@ def screen(counts: Ints | Floats, strata: Ints, offsets: Ints) -> Floats:
     starts, widths, sizes = offsets[:-1], offsets[1:] - offsets[:-1], strata[strata > 1]
     cells = counts[(strata > 1).repeat(strata)].astype(float)  # a stratum with one state of B shows nothing
     give_way()
-    by_a, by_b = _by_stratum(cells, sizes), np.add.reduceat(cells, starts, axis=1)
-    total = _by_stratum(by_b, sizes)
+    by_a, by_b = by_stratum(cells, sizes), np.add.reduceat(cells, starts, axis=1)
+    total = by_stratum(by_b, sizes)
     give_way()
     g = np.add.reduceat(_sum_xlogx(cells) - _sum_xlogx(by_a), starts) - _sum_xlogx(by_b) + _sum_xlogx(total)
     give_way()
     cells *= cells
     cells /= np.maximum(by_b, 1).repeat(widths, axis=1)
-    cells = _by_stratum(cells, sizes) / np.maximum(by_a, 1)
+    cells = by_stratum(cells, sizes) / np.maximum(by_a, 1)
     pearson = (total * (np.add.reduceat(cells, starts, axis=1) - 1)).sum(0)
-    seen_a, seen_b = np.add.reduceat(by_a > 0, starts, axis=1, dtype=int), _by_stratum(np.sign(by_b), sizes)
+    seen_a, seen_b = np.add.reduceat(by_a > 0, starts, axis=1, dtype=int), by_stratum(np.sign(by_b), sizes)
     df = (np.maximum(seen_a - 1, 0) * np.maximum(seen_b - 1, 0)).sum(0)
     return log_chi2_tail(np.maximum(2 * g, pearson), df)
 
 
-def _by_stratum(rows: Floats, sizes: Ints) -> Floats:
-    """The sums of runs of two rows or more. `reduceat` takes several times as long along this axis."""
-    firsts = sizes.cumsum() - sizes
-    sums: Floats = rows[firsts] + rows[firsts + 1]
-    for step in range(2, sizes.max(initial=0)):
-        longer = np.flatnonzero(sizes > step)
+def by_stratum(rows: Floats, sizes: Ints) -> Floats:
+    """The sums of runs of rows, none of them empty. `reduceat` takes several times as long along this axis."""
+    firsts, shortest = sizes.cumsum() - sizes, sizes.min(initial=2)
+    sums: Floats = rows[firsts]
+    for step in range(1, sizes.max(initial=0)):
+        longer = slice(None) if step < shortest else np.flatnonzero(sizes > step)
         sums[longer] += rows[firsts[longer] + step]
     return sums
 

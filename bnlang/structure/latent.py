@@ -153,4 +153,5 @@ def _leading_tilts(residuals: Floats, weights: Floats) -> Floats:
     """Where EM starts: the first principal component of (cases, members, states), less each member's own variance."""
     flat, owner = residuals.reshape(len(weights), -1), np.arange(residuals.shape[1]).repeat(residuals.shape[2])
     leading = np.linalg.eigh((flat.T * weights) @ flat * (owner[:, None] != owner))[1][:, -1]
-    return np.exp(np.multiply.outer([1, -1], leading.reshape(residuals.shape[1:]) / (2 * np.abs(leading).max())))
+    tilt: Floats = np.exp(leading.reshape(residuals.shape[1:]) / (2 * np.abs(leading).max()))
+    return np.stack([tilt, 1 / tilt])

@@ -11,7 +11,7 @@ from bnlang.model import Network
 from bnlang.model.tables import fits_table
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered, remembered_each
-from bnlang.stats.independence import GTest, screen
+from bnlang.stats.independence import GTest, by_stratum, screen
 from bnlang.stats.roughness import Scatter, fit_level
 from bnlang.stats.rows import normalised
 from bnlang.stats.tails import log_chi2_tail
@@ -122,19 +122,20 @@ def _candidates(
     counts = source.family(child, parents)[1]
     if not (names and counts.size):
         return ()
-    shares, states = normalised(counts), counts.shape[1]
+    shares, states, sizes = normalised(counts), counts.shape[1], counts.sum(1, keepdims=True)
+    row, state = counts.nonzero()
+    residuals = ((state[:, None] == np.arange(states)) - shares[row]).T
     found = []
     for (_, _, others), crossed in cases.crossed(cases.in_pieces(child, parents, names)):
-        offsets, scale = crossed.offsets, counts.sum() / crossed.family.counts.sum()
-        tables = crossed.dense() * scale
-        by_value = tables.sum(1)
-        variance = (shares * (1 - shares)).T @ (by_value * (1 - by_value / counts.sum(1, keepdims=True)))
-        z2 = ((tables.sum(0) - shares.T @ by_value) ** 2 / (variance + 0.3)).sum(0)
-        df = (states - 1) * (np.diff(offsets) - 1)
-        pooled = log_chi2_tail(np.add.reduceat(z2, offsets[:-1]) * df / (states * np.diff(offsets)), df)
-        log_p = np.minimum(screen(crossed.cells * scale, crossed.strata, offsets), pooled).round(6)
+        offsets, strata, scale = crossed.offsets, crossed.strata, sizes.sum() / crossed.family.counts.sum()
+        cells, widths = crossed.cells * scale, offsets[1:] - offsets[:-1]
+        by_value = by_stratum(cells, strata)
+        variance = (shares * (1 - shares)).T @ (by_value * (1 - by_value / sizes))
+        z2, df = ((residuals @ cells) ** 2 / (variance + 0.3)).sum(0), (states - 1) * (widths - 1)
+        pooled = log_chi2_tail(np.add.reduceat(z2, offsets[:-1]) * df / (states * widths), df)
+        log_p = np.minimum(screen(cells, strata, offsets), pooled).round(6)
         for i in np.argsort(log_p, kind="stable")[:_CANDIDATES].tolist():
             if log_p[i] < _SIEVE:
-                found.append((log_p[i], others[i], tables[:, :, offsets[i] : offsets[i + 1]]))
+                found.append((log_p[i], others[i], crossed.dense(i) * scale))
     best = sorted(found, key=lambda each: each[:2])[:_CANDIDATES]
     return tuple(name for _, name, table in best if GTest(table).matters(tolerance))

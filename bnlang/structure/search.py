@@ -218,8 +218,9 @@ class Search:
             graph[name] -= {other}
         return {**graph, child: graph[child] | {parent}}
 
-    def edits(self, graph: Graph) -> Iterator[Edit]:
-        for child, own in self.expert.items():
+    def edits(self, graph: Graph, children: Iterable[str] | None = None) -> Iterator[Edit]:
+        for child in self.expert if children is None else children:
+            own = self.expert[child]
             for parent in sorted(graph[child] ^ own):
                 if parent in own:
                     yield Edit("reverse" if child in graph[parent] else "remove", parent, child)
@@ -266,7 +267,7 @@ class Search:
         while True:
             before, supports = graph, {}
             for edit in list(self.edits(graph)):
-                if graph is not before and edit not in self.edits(graph):
+                if graph is not before and edit not in self.edits(graph, [edit.child]):
                     continue
                 other = self._contrary(graph, edit)
                 turned = self._contrary(graph, edit, turned=True) if edit.kind == "add" else None
@@ -308,11 +309,13 @@ class Search:
         """
 
         def departures(each: Graph) -> tuple[int, int]:
-            added = [edit for edit in self.edits(each) if edit.kind == "add" and self._is_upstream(*edit.link)]
-            turned = sum(edit.kind == "reverse" for edit in self.edits(each))
-            return turned, sum(not self.expert[edit.child] for edit in added)
+            edits = list(self.edits(each, changed))
+            added = [edit for edit in edits if edit.kind == "add" and self._is_upstream(*edit.link)]
+            return sum(edit.kind == "reverse" for edit in edits), sum(not self.expert[edit.child] for edit in added)
 
-        near = [other] * (len(list(self.edits(other))) < len(list(self.edits(graph))) or is_equivalent(other, graph))
+        changed = _ends_of_changes(graph, other).union(edit.link)
+        is_simpler = len(list(self.edits(other, changed))) < len(list(self.edits(graph, changed)))
+        near = [other] * (is_simpler or is_equivalent(other, graph))
         if edit.kind == "reverse" and edit.child not in ancestors(undone(graph, edit), edit.child):
             near.append(undone(graph, edit))
         closer = (each for each in near if departures(each) < departures(graph) and self._is_open(graph, each))
@@ -326,8 +329,9 @@ class Search:
         is_directed = turned is None or not self._is_open(graph, turned)
         if other is None:
             return Support(gain, gain, (), is_directed)
-        ours = set(self.edits(graph))
-        rivals = tuple(each for each in self.edits(other) if each not in ours)
+        changed = _ends_of_changes(graph, other)
+        ours = set(self.edits(graph, changed))
+        rivals = tuple(each for each in self.edits(other, sorted(changed)) if each not in ours)
         return Support(gain, self.gain(graph, other), rivals, is_directed)
 
 
@@ -339,6 +343,10 @@ def edited(graph: Graph, edits: Iterable[Edit]) -> Graph:
         if kind == "reverse":
             result[parent] ^= {child}
     return result
+
+
+def _ends_of_changes(graph: Graph, other: Graph) -> set[str]:
+    return {name for child in graph if graph[child] != other[child] for name in (child, *graph[child] ^ other[child])}
 
 
 def undone(graph: Graph, edit: Edit) -> Graph:
