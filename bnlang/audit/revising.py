@@ -1,12 +1,14 @@
-"""Several findings settled at once, so that each node is written once, with all its new parents."""
+"""From the search's edits to new nodes, each written once with all its new parents."""
 
 import math
 from collections.abc import Collection
 
 from bnlang.audit.finding import Finding
 from bnlang.audit.rules import rough_numbers, rule
-from bnlang.model import Node
-from bnlang.structure.best import Best
+from bnlang.model import Network, Node
+from bnlang.progress import Progress, silent
+from bnlang.sources.cases import CaseSource
+from bnlang.structure.best import Best, Leads, best_net, first_scores
 from bnlang.structure.search import ancestors, edited
 from bnlang.structure.tables import revised
 
@@ -34,3 +36,11 @@ def revise(best: Best, worth: float, taken: Collection[Finding], left: Collectio
             size = worth if blended else math.inf
             nodes[name] = revised(best.scores, best.observed, name, graph[name], size, kept.get(name, ()))
     return tuple(nodes[name] for name in sorted(nodes))
+
+
+def learn(network: Network, source: CaseSource, progress: Progress = silent) -> Network:
+    """The links that the audit would suggest for this net. Each row is worth its cases."""
+    scores = first_scores(network, source, source.recorded, progress)
+    best = best_net(scores, source, Leads(source.recorded), network.alpha, progress)
+    linked = {edit.child for edit in best.edits}
+    return network.with_nodes(*(revised(best.scores, best.observed, name, best.graph[name], 1.0) for name in linked))

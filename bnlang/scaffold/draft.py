@@ -79,7 +79,7 @@ def draft(
     heard = sampled(source, cases, progress)
     network = network.with_nodes(*_with_frequencies(nodes.values(), heard))
     if learn:
-        from bnlang.audit.learn import learn as learn_links
+        from bnlang.audit.revising import learn as learn_links
 
         network = learn_links(network, heard, progress)
     return network.with_nodes(*(_as_written(node, cases.fingerprint) for node in network.nodes.values())), notes

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnlang.data.measurements import measurements
+from bnlang.data import Batch, Cases
+from bnlang.data.numbers import NumberReader
 from bnlang.model import Floats, Ints
 from bnlang.sources.cases import CaseSource
 from bnlang.sources.memo import remembered
@@ -113,7 +114,7 @@ def fine_bins(source: CaseSource, name: str, cuts: Cuts, descending: bool) -> Fi
     scaled = source.on_one_scale()
     if not scaled.cases.in_memory:
         return None
-    batches, parts = zip(*measurements(scaled.cases, name), strict=True)
+    batches, parts = zip(*_measurements(scaled.cases, name), strict=True)
     columns = {node: np.concatenate([batch.columns[node] for batch in batches]) for node in scaled.cases.nodes}
     numbers, interval = np.concatenate(parts), np.searchsorted(cuts, np.concatenate(parts), side="right")
     # A number that is mapped to a state by name is no measurement.
@@ -136,3 +137,17 @@ def _roundest(low: float, high: float) -> float:
             if step and low < (found := round(math.floor(high / step) * step, 1 - power)) <= high:
                 return found
     return high
+
+
+def _measurements(cases: Cases, node: str) -> Iterator[tuple[Batch, Floats]]:
+    """Each batch with the column's numbers. NaN where the node is missing, or its cell is no number."""
+    table, index = cases.coder.table, cases.coder.bound[node]
+    reader, lines, numbers = NumberReader(table.decimal), [], []
+    for chunk in table.scan([index]):
+        texts, indices = chunk.cells[index]
+        lines.append(chunk.lines)
+        numbers.append(reader.numbers(texts)[indices])
+    line, number = np.concatenate(lines), np.concatenate(numbers)
+    for batch in cases.batches():
+        is_recorded = batch.columns[node] < cases.sizes[node]
+        yield batch, np.where(is_recorded, number[np.searchsorted(line, batch.lines)], np.nan)
