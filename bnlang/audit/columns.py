@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, combinations
 
 from bnlang.audit.acceptance import covering
 from bnlang.audit.finding import Finding
@@ -28,30 +28,30 @@ from bnlang.structure.search import Graph, ancestors
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _FEWEST = 10  # misread cases: fewer are better cited by their lines
 _PLAIN_GAIN = 30.0  # in ln odds, by choice: several times what any other column must win by
+_MOST_PAIRS = 4
 _MOST_ENTRIES = 2**23
 _MOST_CONFIGURATIONS = 256  # of the members of a group that are hidden together
 
 
 def plainly_misread(copy: WorkingCopy, scores: Scores) -> Iterator[Dispute]:
-    """The columns whose one matrix mends several tables, with no table in common. No link could do that.
+    """The columns whose one matrix mends several tables, which no link could do; or else two that share a table.
 
     They are settled before the search, which would take long to patch each with links.
     """
     expert, level = copy.expert, scores.roughness.level
-    far_off = (expert[name] for name, table in scores.tables.items() if table.excess(level) > FAR_OFF)
-    held = Counter(name for node in far_off for name in node.family)
-    found = []
-    for name in sorted(held.keys() - chain.from_iterable(expert.groups.values())):
-        if held[name] > 1:
-            families = tuple(expert[holder] for holder in _holders(scores, (name,)))
-            level = _level_beside(scores, (name,))
-            if mended := _mend(scores.source, expert[name], families, level, expert.tolerance, progress=copy.progress):
-                found.append(_dispute(copy, name, mended[1], mended[0]))
+    far_off = [expert[name].family for name, table in scores.tables.items() if table.excess(level) > FAR_OFF]
+    held = Counter(chain.from_iterable(far_off))
+    suspects = {name for name, count in held.items() if count > 1}.difference(*expert.groups.values())
+    pairs = {pair for family in far_off for pair in combinations(sorted(suspects.intersection(family)), 2)}
+    pairs = {pair for pair in pairs if math.prod(expert.shape(pair)) <= _MOST_CONFIGURATIONS}
+    likeliest = sorted(pairs, key=lambda pair: (-held[pair[0]] - held[pair[1]], pair))[:_MOST_PAIRS]
     taken: set[str] = set()
-    for dispute in sorted(found, key=lambda each: -each.gain):
-        if taken.isdisjoint(holders := _holders(scores, dispute.nodes)):
-            yield dispute
-        taken.update(holders)
+    for tried in ([(name,) for name in sorted(suspects)], likeliest):
+        fits = {} if taken else {names: _mended(copy, scores, names) for names in tried}
+        for names, (gain, confusions) in sorted(fits.items(), key=lambda each: -each[1][0]):
+            if confusions and taken.isdisjoint(_holders(scores, names)):
+                yield from (_dispute(copy, *each, gain / len(names)) for each in zip(names, confusions, strict=True))
+            taken.update(_holders(scores, names) if confusions else ())
 
 
 def misread(copy: WorkingCopy, best: Best, symptoms: Sequence[Symptom]) -> Iterator[Dispute]:
@@ -72,15 +72,20 @@ def misread(copy: WorkingCopy, best: Best, symptoms: Sequence[Symptom]) -> Itera
             yield Dispute(found.rule, members, explained[0], (), partial(_resolve, found), group=group)
 
 
-def beside_hidden(copy: WorkingCopy, gain: float, child: str) -> Iterator[Dispute]:
-    """The columns of a disputed family that counts alone cannot judge, if they explain more than `gain`."""
+def partly_counted(copy: WorkingCopy, child: str) -> Iterator[str]:
+    """The columns of a family that counts alone cannot judge."""
     for name in copy.network[child].family:
         around = copy.inferred.intersection((name, *copy.network.children[name]))
         if name in copy.bit and not copy.searched.issuperset(around):
-            from bnlang.audit.incomplete import columns
+            yield name
 
-            if (found := columns.explain(copy, name, child)) and found.gain - found.penalty > gain:
-                yield _dispute(copy, name, found, found.gain - found.penalty)
+
+def by_inference(copy: WorkingCopy, name: str, child: str, gain: float) -> Iterator[Dispute]:
+    """Such a column of a disputed family, if it explains more than `gain`."""
+    from bnlang.audit.incomplete import columns
+
+    if (found := columns.explain(copy, name, child)) and found.gain - found.penalty > gain:
+        yield _dispute(copy, name, found, found.gain - found.penalty)
 
 
 def _dispute(copy: WorkingCopy, name: str, confusion: Confusion, gain: float) -> Dispute:
@@ -170,17 +175,28 @@ def _patterns(source: CaseSource, members: Sequence[Node], families: Sequence[No
     )
 
 
+def _mended(copy: WorkingCopy, scores: Scores, names: Sequence[str]) -> tuple[float, list[Confusion]]:
+    members, families = (tuple(map(copy.expert.__getitem__, each)) for each in (names, _holders(scores, names)))
+    level = _level_beside(scores, names)
+    return _mend(scores.source, members, families, level, copy.expert.tolerance, progress=copy.progress)
+
+
 @remembered
 def _mend(
-    source: CaseSource, member: Node, families: tuple[Node, ...], level: int, tolerance: float, *, progress: Progress
-) -> tuple[float, Confusion] | None:
+    source: CaseSource,
+    members: tuple[Node, ...],
+    families: tuple[Node, ...],
+    level: int,
+    tolerance: float,
+    *,
+    progress: Progress,
+) -> tuple[float, list[Confusion]]:
     """Decided on a sample, whose gains are then scaled to all cases."""
     progress("looking for a common cause", 0.5)
-    cases = _patterns(source, [member], families, _SAMPLE)
-    gain, found = MisclassificationModel([member], families, level, tolerance, cases).mend() or (0.0, None)
-    if not found or gain < _PLAIN_GAIN:
-        return None
-    return gain / cases.share, found._replace(gain=found.gain / cases.share, cut_gain=found.cut_gain / cases.share)
+    cases = _patterns(source, members, families, _SAMPLE)
+    gain, found = MisclassificationModel(members, families, level, tolerance, cases).mend()
+    scaled = [each._replace(gain=each.gain / cases.share, cut_gain=each.cut_gain / cases.share) for each in found]
+    return gain / cases.share, scaled if gain > _PLAIN_GAIN else []
 
 
 @remembered

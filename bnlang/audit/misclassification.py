@@ -1,8 +1,9 @@
 """A misclassification model: some columns are imperfect records of their nodes, whose true states are hidden."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -22,6 +23,14 @@ def marginal(node: Node, configs: Ints, counts: Floats, level: int, tolerance: f
     """ln P(the counts), where each configuration lies around the expert's numbers."""
     ess = firmness(node.distribution.config_ess(configs), tolerance)
     return Scatter(counts, node.distribution.probabilities(configs), ess).posterior(level_prior(level))[1]
+
+
+def _with_swap(fitted: Confusion) -> Iterator[Confusion]:
+    """The matrix, and then its swapped labels alone: a link that is missing nearby looks like noise on top of them."""
+    yield fitted
+    labels = fitted.matrix.argmax(1)
+    if sorted(labels) == list(range(len(labels))) != list(labels):
+        yield fitted._replace(kind="relabelled", matrix=np.eye(len(labels))[labels], labels=labels, noise=0.0)
 
 
 @dataclass(frozen=True)
@@ -86,19 +95,15 @@ class MisclassificationModel:
         confusions = self._confusions(worth)
         return self._gain(confusions), confusions
 
-    def mend(self) -> tuple[float, Confusion] | None:
-        """The only member's matrix and its gain, if that brings two tables or more to fit, and spoils none."""
-        (fitted,) = self._confusions(0)
-        options, labels, same = [fitted], fitted.matrix.argmax(1), np.eye(len(fitted.matrix))
-        # A link that is missing nearby looks like noise on top of swapped labels.
-        if len(set(labels)) == len(labels):
-            options.append(fitted._replace(kind="relabelled", matrix=same[labels], labels=labels, noise=0.0))
-        before = self._excess(same)
-        for confusion in options:
-            after = self._excess(confusion.matrix)
-            if ((before > FAR_OFF) & (after < DECISIVE)).sum() > 1 and (after < before + DECISIVE).all():
-                return self._gain([confusion]), confusion
-        return None
+    def mend(self) -> tuple[float, list[Confusion]]:
+        """The same, if the matrices make more tables fit than there are members, and spoil none. Else no matrices."""
+        fitted = self._confusions(0)
+        before = self._excess([np.eye(len(each.matrix)) for each in fitted])
+        for confusions in product(*map(_with_swap, fitted)) if all(each.kind != "faithful" for each in fitted) else ():
+            after = self._excess([each.matrix for each in confusions])
+            if ((before > FAR_OFF) & (after < DECISIVE)).sum() > len(fitted) and (after < before + DECISIVE).all():
+                return self._gain(confusions), list(confusions)
+        return -math.inf, []
 
     def _confusions(self, worth: float) -> list[Confusion]:
         matrices = [normalised(np.eye(len(member.states)) + 0.1) for member in self.members]
@@ -123,9 +128,9 @@ class MisclassificationModel:
         gain = self._fit(matrices) - self._fit([np.eye(len(matrix)) for matrix in matrices])
         return gain - sum(confusion.penalty for confusion in confusions)
 
-    def _excess(self, matrix: Floats) -> Floats:
-        """How far off each stated table is, if the only member is read through this matrix."""
-        logs = self._support + self._readings(0, matrix)
+    def _excess(self, matrices: Sequence[Floats]) -> Floats:
+        """How far off each stated table is, if the members are read through these matrices."""
+        logs = self._support + sum(self._readings(axis, matrix) for axis, matrix in enumerate(matrices))
         weights = normalised(np.exp(logs - logs.max(1, keepdims=True))) * self.weights[:, None]
         return np.array([Scatter(f.counts(weights), f.theta, f.ess).excess(self.level) for f in self.factors])
 

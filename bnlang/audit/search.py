@@ -4,7 +4,7 @@ The causes are settled from the widest to the narrowest: misread columns, links,
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bnlang.structure.best import Best
 
 MOST_INFERRED = 100  # findings among the families that cannot be counted, each of which takes inference anew
+_MOST_PROBED = 4  # disputed families in which inference looks for a misread column, by choice
 _MOST_RELATED = 8
 
 
@@ -53,9 +54,8 @@ def search(copy: WorkingCopy) -> list[Finding]:
         from bnlang.audit.rules import coarse_cuts
 
         findings = coarse_cuts.gathered(copy, findings)
-    for found in findings if worth == math.inf else ():  # rough numbers would be disputed one by one
-        for name, misreading in found.misread.items():
-            copy.read_through(name, misreading)
+    if worth == math.inf:  # rough numbers would be disputed one by one
+        copy.read_through(findings)
     findings += _by_inference(copy)
     copy.reviser = partial(revising.revise, best, worth)
     return _with_symptoms(findings, symptoms)
@@ -98,25 +98,55 @@ def _columns(copy: WorkingCopy, symptoms: Sequence[Symptom]) -> tuple[list[Findi
         best = best_net(scores, copy.source, leads, copy.alpha, copy.progress)
         copy.searched = set(best.scores.free)
         rivals = list(columns.misread(copy, best, left))
-        if copy.inferred - copy.searched and not rivals:
-            gains = [(support.gain, edit.child) for edit, support in best.edits.items()]
+        probe = copy.forked()
+        probe.read_through(() if scores.roughness.level else findings)
+        if probe.inferred - copy.searched and not rivals:
             tables = {each.nodes[0]: each.gain for each in disputed_table.disputes(copy)}
-            gains += [(gain, name) for name, gain in tables.items()]
-            rivals = list(columns.beside_hidden(copy, *max(gains))) if gains else []
-            # A link into a family that cannot be counted may show in the counts as its reverse, at a sound table.
-            inferred = {each.nodes[::-1]: each.gain for each in _inferred(copy)} if best.edits and not rivals else {}
-            turned = {
-                frozenset(edit.link)
-                for edit, support in best.edits.items()
-                if inferred.get(edit.link, 0) > support.gain + tables.get(edit.child, 0)
-            }
-            if turned - settled:
+            rivals = _beside_uncounted(probe, best, tables)
+            if not rivals and (turned := _turned(probe, best, tables) - settled):
                 settled |= turned
                 continue
         if not rivals:
             return findings, best
         rivals = _marked(copy, rivals)
         findings += _settled(copy, [each for each in rivals if each.acceptance is not None] or rivals[:1])
+
+
+def _beside_uncounted(copy: WorkingCopy, best: "Best", tables: Mapping[str, float]) -> list[Dispute]:
+    """A misread column, of whose families the counts see only some. It must explain more than repairs to them all."""
+    from bnlang.audit import columns
+
+    gains = [(support.gain, edit.child) for edit, support in best.edits.items()]
+    gains += [(gain, name) for name, gain in tables.items()]
+    for gain, child in sorted({name: (gain, name) for gain, name in sorted(gains)}.values())[::-1][:_MOST_PROBED]:
+        rivals: list[Dispute] = []
+        for name in columns.partly_counted(copy, child):
+            others = [each.gain for each in _inferred(copy) if name in each.family and each.nodes[-1] != child]
+            rivals += columns.by_inference(copy, name, child, gain + max(others)) if others else ()
+        if rivals:
+            return rivals
+    return []
+
+
+def _turned(copy: WorkingCopy, best: "Best", tables: Mapping[str, float]) -> set[frozenset[str]]:
+    """A link into a family that cannot be counted may show in the counts as its reverse, at a sound table.
+
+    These are the pairs that such links make dependent, and that the search is therefore to leave alone.
+    """
+    pairs: set[frozenset[str]] = set()
+    if (copy.inferred - copy.searched).isdisjoint(edit.parent for edit in best.edits):
+        return pairs
+    for found in _inferred(copy):
+        if found.rule == missing_link.NAME:
+            above, below = copy.expert.ancestors(found.nodes[:1]), copy.expert.descendants(found.nodes[1:])
+            gains = [
+                support.gain + tables.get(edit.child, 0)
+                for edit, support in best.edits.items()
+                if edit.parent == found.nodes[1] and edit.child in above
+            ]
+            if gains and found.gain > max(gains):
+                return {frozenset((one, other)) for one in above for other in below}
+    return pairs
 
 
 def _inferred(copy: WorkingCopy) -> list[Dispute]:
@@ -135,7 +165,10 @@ def _by_inference(copy: WorkingCopy) -> list[Finding]:
     while (disputes := _inferred(copy)) and len(findings) < MOST_INFERRED:
         chosen = disputes[0]
         if chosen.acceptance is None:
-            chosen = _marked(copy, [chosen, *columns.beside_hidden(copy, chosen.gain, chosen.nodes[-1])])[0]
+            child, rivals = chosen.nodes[-1], [chosen]
+            for name in columns.partly_counted(copy, child):
+                rivals += columns.by_inference(copy, name, child, chosen.gain)
+            chosen = _marked(copy, rivals)[0]
         (found,) = _settled(copy, [chosen])
         left = {(each.rule, each.nodes) for each in (chosen, *_inferred(copy))}
         findings.append(_with_alternatives(found, [each for each in disputes if (each.rule, each.nodes) not in left]))

@@ -1,7 +1,8 @@
 """The copy of a net that the search repairs, and the disputes that compete to repair it."""
 
+import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -148,10 +149,17 @@ class WorkingCopy:
             self.claims.pop(child, None)
             self.inferred.discard(child)
 
-    def read_through(self, name: str, misreading: Misreading) -> None:
-        """Test a distrusted column's families after all: its node is hidden, and the column is its noisy child."""
-        self.misread[name] = misreading
-        self.inferred.update(set(self.network.children[name]).union([name]) - self.repaired)
+    def read_through(self, findings: Iterable[Finding]) -> None:
+        """Test misread columns' families after all: each node is hidden, and its column is its noisy child."""
+        self.misread = {name: each for found in findings for name, each in found.misread.items()}
+        holders = {holder for name in self.misread for holder in (name, *self.network.children[name])}
+        self.inferred = self.inferred | holders - self.repaired
+
+    def forked(self) -> "WorkingCopy":
+        """For tests that leave no trace in this copy."""
+        other = copy.copy(self)
+        other.untested = {}
+        return other
 
     def can_count(self, name: str) -> bool:
         """Whether the node's family, as it now is, can be judged by its complete cases."""
