@@ -38,9 +38,10 @@ def plainly_misread(copy: WorkingCopy, scores: Scores) -> Iterator[Dispute]:
 
     They are settled before the search, which would take long to patch each with links.
     """
-    expert, level = copy.expert, scores.roughness.level
-    far_off = [expert[name].family for name, table in scores.tables.items() if table.excess(level) > FAR_OFF]
-    held = Counter(chain.from_iterable(far_off))
+    expert = copy.expert
+    far_off, held = _far_off(scores, 0)
+    if scores.roughness.level:
+        far_off, held = _far_off(scores, _level_beside(scores, [name for name, _ in held.most_common(2)]))
     suspects = {name for name, count in held.items() if count > 1}.difference(*expert.groups.values())
     pairs = {pair for family in far_off for pair in combinations(sorted(suspects.intersection(family)), 2)}
     pairs = {pair for pair in pairs if math.prod(expert.shape(pair)) <= _MOST_CONFIGURATIONS}
@@ -52,6 +53,12 @@ def plainly_misread(copy: WorkingCopy, scores: Scores) -> Iterator[Dispute]:
             if confusions and taken.isdisjoint(_holders(scores, names)):
                 yield from (_dispute(copy, *each, gain / len(names)) for each in zip(names, confusions, strict=True))
             taken.update(_holders(scores, names) if confusions else ())
+
+
+def _far_off(scores: Scores, level: int) -> tuple[list[tuple[str, ...]], Counter[str]]:
+    """The families whose tables are far off for this level of roughness, and how many of them hold each column."""
+    families = [scores.expert[name].family for name, table in scores.tables.items() if table.excess(level) > FAR_OFF]
+    return families, Counter(chain.from_iterable(families))
 
 
 def misread(copy: WorkingCopy, best: Best, symptoms: Sequence[Symptom]) -> Iterator[Dispute]:

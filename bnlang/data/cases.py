@@ -152,7 +152,7 @@ class Cases:
     def crossed(self, requests: Sequence[Request], progress: Progress = silent) -> Iterator[Answer]:
         """Each family against each of its other nodes, over the cases that are complete for both. In any order."""
         self.families([request[:2] for request in requests], progress)
-        if self._kept is None:
+        if not self._kept:
             for group in self._passes(requests):
                 yield from self._cross_in_one_pass(group, progress)
             return

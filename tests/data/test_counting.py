@@ -96,6 +96,28 @@ def test_families_that_are_counted_together_agree_with_a_tally(tmp_path, monkeyp
     assert_counts(cases, table, weights, requests)
 
 
+@pytest.mark.parametrize("batch", [300, 1000])
+@pytest.mark.parametrize("heaviest", [0, 2**40])
+@pytest.mark.parametrize("blank", [0, 0.3])
+def test_margins_of_earlier_counts_agree_with_a_tally(tmp_path, monkeypatch, batch, heaviest, blank):
+    monkeypatch.setattr(batched_counts, "_CASES_PER_CELL", 1)
+    monkeypatch.setattr(cases_module, "BATCH_CASES", batch)
+    rng = np.random.default_rng([heaviest, batch])
+    cases, table, weights = random_cases(tmp_path, rng, [2, 3, 4, 2, 70], 601, blank, heaviest)
+    assert_counts(cases, table, weights, [(0, [1, 2], [3, 4]), (3, [1], [0])])
+    monkeypatch.setattr(cases_module, "count_group", None)  # so that another pass over the cases would fail
+    monkeypatch.setattr(cases_module.Indicators, "cross", None)
+    assert_counts(cases, table, weights, [(2, [], [4, 0]), (1, [3, 0], [4]), (0, [2, 1, 3], [4])])
+    for columns in [4], [4, 1], [2, 4, 0]:
+        *parents, child = (f"N{i}" for i in columns)
+        assert listed(*cases.family(child, parents)) == tally(table, weights, columns)
+
+
+def test_no_cases_give_no_counts(tmp_path):
+    cases = read(tmp_path, "A,B\nx,y\n", net(A="xy", B="xy")).within([])
+    assert next(cases.crossed([("A", [], ["B"])]))[1].dense().shape == (0, 2, 2)
+
+
 def test_long_runs_do_not_overflow_a_lane(tmp_path):
     cases = read(tmp_path, "A,B\n" + "x,x\n" * 70_000 + "y,x\n" * 66_000, net(A="xy", B="xy"))
     assert next(cases.crossed([("A", [], ["B"])]))[1].dense().tolist() == [[[70_000, 0], [66_000, 0]]]
