@@ -55,7 +55,7 @@ def scene(seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 138])  # the last has weights whose product overflows
 def test_the_audit_ends_with_strict_json_and_repeats_itself(seed):
     network, source = scene(seed)
     first, second = ([(f.rule, f.nodes, f.label, f.evidence) for f in audit(network, [source]).findings] for _ in "12")

@@ -113,7 +113,7 @@ def _zeros(source: CaseSource, node: Node, cases: Batch) -> Iterator[Zero]:
         alike = (counted.configs == np.array(list(given.values()), np.intp)).all(1)
         if len(given) == len(node.parents) and not table.rows_combine:
             alike = table.row_of(counted.configs) == row
-        size = counted.counts[alike].sum() * source.size / source.cases.total
+        size = counted.counts[alike].sum() * (source.size / source.cases.total)
         count, lines = cases.count(index == at), cases.lines[index == at].tolist()
         yield Zero(
             node=node.name, given=given, state=state, row=row, cases=count, size=max(round(size), count), lines=lines
