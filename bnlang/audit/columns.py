@@ -28,7 +28,7 @@ from bnlang.structure.search import Graph, ancestors
 _SAMPLE = 20_000  # patterns that are enough to see whether a confusion matrix could win
 _FEWEST = 10  # misread cases: fewer are better cited by their lines
 _PLAIN_GAIN = 30.0  # in ln odds, by choice: several times what any other column must win by
-_MOST_PAIRS = 4
+_MOST_PAIRS = 4  # of columns that are tried together, by choice
 _MOST_ENTRIES = 2**23
 _MOST_CONFIGURATIONS = 256  # of the members of a group that are hidden together
 
