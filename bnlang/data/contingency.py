@@ -55,10 +55,9 @@ class Indicators:
             counts = np.zeros((len(listed), len(self.totals)), np.int64)
             weights = self.weights[cases]
             for digit in range(int(weights.max(initial=0)).bit_length()):
-                has_digit = np.flatnonzero(weights >> digit & 1)
-                sizes = np.bincount(ids[has_digit], minlength=len(is_listed))[listed]
-                part = self._add_up(cases[has_digit], ids[has_digit], listed, sizes)
-                counts += part.astype(np.int64) << digit
+                has_digit = np.flatnonzero((weights & (1 << digit)) != 0)  # several times as fast on booleans
+                sizes = np.bincount(own := ids.take(has_digit), minlength=len(is_listed))[listed]
+                counts += self._add_up(cases.take(has_digit), own, listed, sizes).astype(np.int64) << digit
         counts[np.searchsorted(listed, largest)] = self.totals - counts.sum(axis=0, dtype=counts.dtype)
         counts = counts[: len(cells.occupied)]
         # The running sum may wrap around, which leaves its differences right.
