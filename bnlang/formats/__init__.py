@@ -41,15 +41,20 @@ def extension(path: Path) -> str:
 
 def read(path: Path | str) -> Network:
     """Warns of numbers that the file does not give, since answers rest on them."""
-    network, notes, _ = read_with_origins(path)
+    network, notes = read_with_notes(path)
     for note in notes:
         if note.startswith((NO_TABLE, IMPOSSIBLE, REVERSED)):
             warnings.warn(plain(f"{files.shortened(path)}: {note}"), ConversionWarning, stacklevel=1)
     return network
 
 
+def read_with_notes(path: Path | str) -> tuple[Network, list[str]]:
+    """The net, and a note on each thing in the file that it does not keep."""
+    return read_with_origins(path)[:2]
+
+
 def read_with_origins(path: Path | str) -> tuple[Network, list[str], dict[str, Origin]]:
-    """The net, a note on each thing in the file that it does not keep, and where each node stands in the file."""
+    """The same, and where each node stands in the file."""
     path = Path(path)
     kind = _kind(path, READABLE, "read")
     if kind == ".bn":
@@ -120,7 +125,7 @@ def convert(
     """
     source, target = Path(source), Path(target)
     _kind(target, WRITABLE, "write")
-    network, notes, _ = read_with_origins(source)
+    network, notes = read_with_notes(source)
     if os.path.realpath(source) == os.path.realpath(target) and not force:
         raise BnlangError("is the file being read: give --force to overwrite it", path=target)
     if extension(source) == extension(target) == ".bn":
