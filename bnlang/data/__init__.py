@@ -2,17 +2,7 @@
 
 from bnlang.data.batch import Batch
 from bnlang.data.cases import Cases
-from bnlang.data.counting import Crossed, FamilyCounts
+from bnlang.data.counting import Crossed
 from bnlang.data.opening import binding_key, frame_codes, open_cases
-from bnlang.data.problems import Problem
 
-__all__ = [
-    "Batch",
-    "Cases",
-    "Crossed",
-    "FamilyCounts",
-    "Problem",
-    "binding_key",
-    "frame_codes",
-    "open_cases",
-]
+__all__ = ["Batch", "Cases", "Crossed", "binding_key", "frame_codes", "open_cases"]

@@ -2,12 +2,11 @@
 
 from bnlang.inference.engine import Engine, engine_of
 from bnlang.inference.errors import ImpossibleEvidenceError, TooWideError
-from bnlang.inference.intervals import Gradient, beta_interval, variance
+from bnlang.inference.intervals import beta_interval, variance
 from bnlang.inference.sampling import sample, sample_batches
 
 __all__ = [
     "Engine",
-    "Gradient",
     "ImpossibleEvidenceError",
     "TooWideError",
     "beta_interval",
